@@ -1,0 +1,1 @@
+"""logitlab: a notebook course on logistic regression, and its grader."""

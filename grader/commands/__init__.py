@@ -1,0 +1,1 @@
+"""The jobs that span several packages: one module a command."""

@@ -1,0 +1,1 @@
+"""Make a course folder, release its lessons and pack handouts."""

@@ -1,0 +1,1 @@
+"""Repair, run, judge and record a submission."""

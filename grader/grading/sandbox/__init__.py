@@ -1,0 +1,1 @@
+"""The process that runs student code, and the trusted side's handle on it."""
