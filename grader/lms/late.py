@@ -1,0 +1,138 @@
+"""Take the late penalty off each total."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+from grader.grading.results import ClassResult, StudentResult
+from grader.lms.course_file import Policy, fault, read_course_file, suggestion
+from grader.lms.model import label
+from grader.lms.text import listing, spellings, squash
+
+# The note on work from a system that should have given a time. Canvas never gives one.
+NO_TIME = "the download did not say when this was handed in"
+T = TypeVar("T")
+
+
+def apply_late_policy(course_toml: Path, results: ClassResult) -> ClassResult:
+    """`results` must hold the totals before any penalty. With no students, this only checks."""
+    lessons = read_course_file(course_toml).lessons
+    key = _section_for(results.lesson, list(lessons), course_toml.parent / "solutions")
+    if key is None or not results.students:
+        return results
+    policy, where = lessons[key], f"lessons.{key}"
+    policy = replace(
+        policy,
+        extensions=_by_id(policy.extensions, results.students, f"{where}.extensions"),
+        days_late=_by_id(policy.days_late, results.students, f"{where}.days_late"),
+        submitted=_by_id(policy.submitted, results.students, f"{where}.submitted"),
+    )
+    return replace(results, students=tuple(_apply(policy, where, s) for s in results.students))
+
+
+def _section_for(lesson: str, keys: list[str], solutions: Path) -> str | None:
+    found = [key for key in keys if _names_lesson(key, lesson)]
+    if len(found) > 1:
+        raise fault(f"lessons.{found[1]}", f"is the same lesson as `lessons.{found[0]}`.")
+    if found or not solutions.is_dir():
+        return next(iter(found), None)
+    # A misspelt lesson would otherwise waive every penalty without a word.
+    known = [lesson, *(path.name for path in solutions.iterdir())]
+    for key in keys:
+        if not any(_names_lesson(key, other) for other in known):
+            raise fault(f"lessons.{key}", f"is not a lesson.{suggestion(key, known)}")
+    return None
+
+
+def _names_lesson(key: str, lesson: str) -> bool:
+    number = lesson.partition("_")[0]
+    same_number = key.isdecimal() and number.isdecimal() and int(key) == int(number)
+    return same_number or key.casefold() == lesson.casefold()
+
+
+def _by_id(entries: Mapping[str, T], students: Sequence[StudentResult], where: str) -> dict[str, T]:
+    names = [(student, spellings(student.name)) for student in students] if entries else []
+    resolved: dict[str, T] = {}
+    for key, value in entries.items():
+        found = [student for student in students if student.id.casefold() == key.casefold()]
+        name = squash(key)
+        found = found or [student for student, spelt in names if name in spelt]
+        if not found:
+            known = (text for student in students for text in (student.id, student.name))
+            hint = suggestion(key, known) or " Use an id or a name from the roster or download."
+            raise fault(where, f"names {key!r}, who is not in this class.{hint}")
+        if len(found) > 1:
+            ids = listing([student.id for student in found])
+            raise fault(where, f"names {key!r}, who could be any of {ids}. Use the id.")
+        if found[0].id in resolved:
+            raise fault(where, f"names {label(found[0].id, found[0].name)} twice.")
+        resolved[found[0].id] = value
+    return resolved
+
+
+def _apply(policy: Policy, where: str, student: StudentResult) -> StudentResult:
+    per_day = policy.points_per_day or policy.percent_per_day / 100 * student.max_score
+    if student.score is None or not per_day:
+        return student
+    due = _local(policy.extensions.get(student.id, policy.due), policy)
+    deadline = "the extended deadline" if student.id in policy.extensions else "the deadline"
+    submitted = policy.submitted.get(student.id, student.submitted)
+    if student.id in policy.days_late:
+        days, when = policy.days_late[student.id], ""
+    elif submitted:
+        submitted = _local(submitted, policy)
+        days = _days_late(submitted, due, policy.grace)
+        when = f" (on {_shown(submitted)}; {deadline} was {_shown(due)})"
+    elif student.late or NO_TIME in student.notes:
+        return _hold(student, where)
+    else:
+        return student
+    if not days:
+        return replace(student, late=False)
+    penalty = min(round(days * per_day, 4), max(student.score, 0))
+    note = (
+        f"handed in {days} day{'s' * (days != 1)} late{when}, "
+        f"which cost {round(penalty, 2):g} of {student.max_score:g} points"
+    )
+    score = round(student.score - penalty, 6)
+    return replace(
+        student, score=score, late=True, late_penalty=penalty, notes=(*student.notes, note)
+    )
+
+
+def _hold(student: StudentResult, where: str) -> StudentResult:
+    cause = (
+        "Canvas marks this late but does not say by how much. Give"
+        if student.late
+        else "The submission time is unknown. Grade again with Moodle's worksheet, or give"
+    )
+    line = f'"{student.id}" = 1'
+    return replace(
+        student,
+        status="needs_marking",
+        notes=(*student.notes, "any late penalty has yet to be decided"),
+        attention=(
+            *student.attention,
+            f"{cause} the days under `[{where}.days_late]` in course.toml, such as `{line}`.",
+        ),
+    )
+
+
+def _local(moment: datetime, policy: Policy) -> datetime:
+    """To the minute, so that 23:59:30 meets a deadline of 23:59 in every system."""
+    moment = moment.astimezone(policy.zone) if moment.tzinfo else moment.replace(tzinfo=policy.zone)
+    return moment.replace(second=0, microsecond=0)
+
+
+def _days_late(submitted: datetime, due: datetime, grace: timedelta) -> int:
+    if submitted.timestamp() - due.timestamp() <= grace.total_seconds():
+        return 0
+    # Times in one zone subtract by the wall clock, so a day is a day when the clocks change too.
+    return max(1, math.ceil((submitted - due) / timedelta(days=1)))
+
+
+def _shown(moment: datetime) -> str:
+    return f"{moment.day} {moment:%B at %H:%M}"

@@ -1,0 +1,35 @@
+"""Compare names, ids and headings however they were typed."""
+
+import re
+import unicodedata
+
+from grader.grading.handins import safe_id
+
+
+def words(text: str) -> list[str]:
+    """The runs of letters and of digits, in lower case and without accents."""
+    plain = unicodedata.normalize("NFKD", text).casefold()
+    if not plain.isascii():
+        plain = "".join(c for c in plain if not unicodedata.combining(c))
+    return re.findall(r"\d+|[^\W\d_]+", plain)
+
+
+def squash(text: str) -> str:
+    return "".join(words(text))
+
+
+def spellings(name: str) -> set[str]:
+    """`name`, squashed, from each word on: `Ada Quill` is also `Quill, Ada` and `quillada`."""
+    parts = words(name)
+    return {"".join(parts[start:] + parts[:start]) for start in range(len(parts))}
+
+
+def id_key(student: str) -> str:
+    """An id without the zeros that spreadsheets drop, or the `_` that made it unique."""
+    key = safe_id(student).casefold().rstrip("_")
+    return key.lstrip("0") if key.isdecimal() else key
+
+
+def listing(items: list[str], most: int = 8) -> str:
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
