@@ -1,0 +1,151 @@
+"""The words in which a lesson declares its exercises. docs/authoring.md shows them in use."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from grader.kit.plain import Given
+from grader.kit.spec import Case, Kind, Picture
+
+__all__ = [
+    "Cases",
+    "Code",
+    "Derivation",
+    "Given",
+    "Mistake",
+    "Part",
+    "Question",
+    "Rng",
+    "between",
+    "call",
+    "curve",
+    "design_matrix",
+    "grid",
+    "labels",
+    "numbers",
+    "one_of",
+    "regions",
+]
+
+Rng = np.random.Generator
+Cases = Iterable[Case]
+Sampler = Callable[[Rng, int], list[float]]
+
+
+class Mistake:
+    """A wrong answer that earns its own hint, in one or more spellings.
+
+    A spelling is what a student would type: a function's body, or the right-hand side of a
+    derivation or question. If it raises, `says` is the part of the message that identifies it.
+    """
+
+    def __init__(self, id: str, hint: str, *spellings: str, says: str = "") -> None:
+        self.id, self.hint, self.spellings, self.says = id, hint, spellings, says
+
+
+@dataclass(frozen=True)
+class Part:
+    """Cases that earn their share together. `label` completes "Right on ..."."""
+
+    label: str
+    cases: Callable[[Rng], Cases]
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """`also` are right answers unlike the reference. `needs` are the exercises it may build on.
+
+    `equivalent` gives the reason for each mutant of the reference that is still right.
+    """
+
+    kind: ClassVar[Kind]
+    name: str
+    _: KW_ONLY
+    hints: Sequence[str]
+    mistakes: Sequence[Mistake]
+    also: Sequence[str]
+    needs: Sequence[str] = ()
+    equivalent: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Code(Exercise):
+    """A function. With `measure`, it passes if it scores within `atol` of the reference or above.
+
+    The measure is called as `measure(result, *args, **held)`, and ships with the lesson.
+    """
+
+    kind = "code"
+    parts: Sequence[Part]
+    rtol: float = 1e-7
+    atol: float = 1e-9
+    measure: Given | None = None
+    measure_name: str = ""
+    picture: Picture | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Derivation(Exercise):
+    """A SymPy expression in `symbols`, compared at points drawn from their ranges."""
+
+    kind = "derivation"
+    symbols: Mapping[str, Sampler]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question(Exercise):
+    """A letter, a word, a number rounded to `digits` decimals, or a list of those."""
+
+    kind = "question"
+    digits: int = 0
+
+
+def call(*args: Any, held: dict[str, Any] | None = None, **kwargs: Any) -> Case:
+    return Case(args, kwargs, held or {})
+
+
+def between(low: float, high: float) -> Sampler:
+    """One value from each equal slice of the range, so that no region is missed."""
+
+    def sample(rng: Rng, count: int) -> list[float]:
+        shares = (rng.permutation(count) + rng.uniform(0.1, 0.9, count)) / count
+        return [round(float(low + (high - low) * share), 3) for share in shares]
+
+    return sample
+
+
+def one_of(*values: int) -> Sampler:
+    return lambda rng, count: [int(x) for x in rng.permutation(np.resize(values, count))]
+
+
+def numbers(rng: Rng, *shape: int, low: float = 0.2, high: float = 2.0) -> np.ndarray:
+    """Short decimals of both signs, between `low` and `high` in size."""
+    signs = rng.permutation(np.resize([1.0, -1.0], int(np.prod(shape)))).reshape(shape)
+    return np.asarray(np.round(signs * rng.uniform(low, high, shape), 2))
+
+
+def design_matrix(rng: Rng, m: int, n: int) -> np.ndarray:
+    return np.column_stack([np.ones(m), numbers(rng, m, n - 1)])
+
+
+def labels(rng: Rng, m: int, classes: int = 2) -> np.ndarray:
+    """Labels in random order, with every class present if `m` allows."""
+    return rng.permutation(np.resize(rng.permutation(classes), m))
+
+
+def curve(case: Case, xlabel: str, ylabel: str, along: int = 0) -> Picture:
+    """On failure, plot the result against the 1-D argument number `along`."""
+    return Picture("curve", case, along, (xlabel, ylabel))
+
+
+def regions(case: Case, along: int = 1) -> Picture:
+    """On failure, map the predicted classes over the `grid()` in argument number `along`."""
+    return Picture("regions", case, along, ("x₁", "x₂"))
+
+
+def grid() -> np.ndarray:
+    axis = np.linspace(-3, 3, 15)
+    return np.array([(1.0, x1, x2) for x1 in axis for x2 in axis])

@@ -1,0 +1,173 @@
+"""A solution notebook together with its declarations: the source of every reference answer."""
+
+import ast
+import json
+import re
+import runpy
+import textwrap
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from grader.errors import UserError
+from grader.exercises.declare import Exercise
+from grader.exercises.folder import Course
+from grader.kit.cells import Statement, statements, statements_or_none
+from grader.kit.replay import needed_for
+
+Cell = dict[str, Any]
+
+EARLIER = "logitlab_kit.earlier"
+SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.M | re.S)
+
+
+def source_of(cell: Cell) -> str:
+    return "".join(cell["source"])
+
+
+def grading_of(cell: Cell) -> dict[str, Any]:
+    return dict(cell["metadata"].get("nbgrader", {}))
+
+
+def is_show(cell: Cell) -> bool:
+    """Whether this is one of the course's cells that only show something."""
+    return "show" in cell["metadata"].get("tags", ())
+
+
+def check_id(name: str) -> str:
+    return f"{name}-check"
+
+
+class Lesson:
+    def __init__(self, course: Course, id: str) -> None:
+        self.course, self.id = course, id
+        self.path = course.solutions / id / f"{id}.ipynb"
+        try:
+            self.cells: list[Cell] = json.loads(self.path.read_bytes())["cells"]
+        except (OSError, ValueError, KeyError) as error:
+            raise UserError(f"{self.path} cannot be read as a notebook: {error}") from error
+        self._by_id = {grading_of(cell).get("grade_id"): cell for cell in self.cells}
+
+    @cached_property
+    def exercises(self) -> dict[str, Exercise]:
+        """In the notebook's order. One whose cells were taken out of the notebook is dropped."""
+        path = self.course.declarations(self.id)
+        try:
+            declared = {each.name: each for each in runpy.run_path(str(path))["EXERCISES"]}
+        except Exception as error:
+            raise UserError(f"{path} cannot be loaded: {error!r}") from error
+        for name in self.answer_names:
+            if name not in declared:
+                raise UserError(f"{self.path.name} has an exercise `{name}` that {path} lacks.")
+            if name not in self._by_id:
+                raise UserError(f"{self.path.name} has a check for `{name}` but no answer cell.")
+        return {name: declared[name] for name in self.answer_names}
+
+    @cached_property
+    def answer_names(self) -> list[str]:
+        tests = [grading_of(cell) for cell in self.cells if cell["cell_type"] == "code"]
+        ids = [test["grade_id"] for test in tests if test.get("grade") and not test.get("solution")]
+        if odd := [id for id in ids if not id.endswith(check_id(""))]:
+            raise UserError(
+                f"{self.path.name}: the test cell `{odd[0]}` belongs to no declared exercise. "
+                f"Its id should be `{check_id('<exercise>')}`."
+            )
+        return [id.removesuffix(check_id("")) for id in ids]
+
+    def points(self, name: str) -> float:
+        return float(grading_of(self._by_id[check_id(name)])["points"])
+
+    def prerequisites(self, name: str) -> list[str]:
+        """Every earlier exercise that `name` may build on, directly or through another."""
+        found, earlier = set(self.exercises[name].needs), self.answer_names
+        earlier = earlier[: earlier.index(name)]
+        for other in reversed(earlier):
+            if other in found:
+                found.update(self.exercises[other].needs)
+        return [other for other in earlier if other in found]
+
+    def reference(self, name: str) -> str:
+        """The reference answer, spelled as a mistake is: a body, or a right-hand side."""
+        region = SOLUTION.search(source_of(self._by_id[name]))
+        if region is None:
+            raise UserError(f"{self.path.name}: `{name}` has no ### BEGIN SOLUTION region.")
+        text = textwrap.dedent(region[2])
+        return text if region[1] else text.removeprefix(f"{name} = ")
+
+    def answer_cell(self, name: str, spelling: str) -> str:
+        """The answer cell as a student who wrote `spelling` would leave it."""
+
+        def fill(region: re.Match[str]) -> str:
+            text = textwrap.dedent(spelling).strip()
+            return textwrap.indent(text, region[1]) if region[1] else f"{name} = {text}"
+
+        return SOLUTION.sub(fill, source_of(self._by_id[name]), count=1)
+
+    @cached_property
+    def program(self) -> list[Statement]:
+        """The statements that grading runs: all but the tests and the cells that only show."""
+        return [
+            statement
+            for cell in self.cells
+            if cell["cell_type"] == "code" and not is_show(cell)
+            if not grading_of(cell).get("grade")
+            for statement in statements_or_none(source_of(cell))
+        ]
+
+    @cached_property
+    def waits(self) -> dict[str, tuple[str, ...]]:
+        """The names that the lesson's own cells bind by using answers, with those answers."""
+        answers = {name: {name} for name in self.answer_names}
+        uses, waits = dict(answers), {}
+        for statement in self.program:
+            if statement.binds.isdisjoint(answers):
+                used = {answer for name in statement.reads for answer in uses.get(name, ())}
+                for name in sorted(statement.binds) if used else ():
+                    uses[name] = used
+                    waits[name] = tuple(answer for answer in answers if answer in used)
+        return waits
+
+    @cached_property
+    def supplied(self) -> list[str]:
+        """The answers from earlier lessons that this one imports."""
+        return [name for statement in self.program for name in _from_earlier(statement)]
+
+    def standalone(self, names: Iterable[str]) -> str:
+        """Source that defines `names` as the solution does, and needs only libraries."""
+        return "\n\n".join(dict.fromkeys(self._sources(names))) + "\n"
+
+    def _sources(self, names: Iterable[str]) -> Iterator[str]:
+        for statement in needed_for(names, self._flat_program):
+            if supplied := _from_earlier(statement):
+                yield from self._owner(supplied[0])._sources(supplied)
+            else:
+                yield re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", statement.source)
+
+    @cached_property
+    def _flat_program(self) -> list[Statement]:
+        """The program with one import for each supplied name, so that each can be left out."""
+        return [
+            each
+            for statement in self.program
+            for each in [
+                statements(f"from {EARLIER} import {name}")[0] for name in _from_earlier(statement)
+            ]
+            or [statement]
+        ]
+
+    @cached_property
+    def _earlier(self) -> list["Lesson"]:
+        ids = [id for id in self.course.lesson_ids() if id < self.id]
+        return [Lesson(self.course, id) for id in ids if self.course.declarations(id)]
+
+    def _owner(self, name: str) -> "Lesson":
+        for lesson in reversed(self._earlier):
+            if name in lesson._by_id:
+                return lesson
+        raise UserError(f"{self.path.name} imports `{name}`, which no earlier lesson defines.")
+
+
+def _from_earlier(statement: Statement) -> list[str]:
+    node = statement.node
+    is_ours = isinstance(node, ast.ImportFrom) and node.module == EARLIER
+    return sorted(statement.binds) if is_ours else []

@@ -1,0 +1,145 @@
+"""Run the reference and each known mistake on an exercise's cases, and keep the numbers."""
+
+import hashlib
+import inspect
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from grader.exercises.declare import Code, Derivation, Exercise, Question
+from grader.exercises.lesson import Lesson
+from grader.kit.cells import statements
+from grader.kit.judge import digest
+from grader.kit.observe import observe
+from grader.kit.plain import decode, encode
+from grader.kit.record import Record
+from grader.kit.spec import Case, Known, Observation, Report, Spec
+
+_POINTS = 6
+
+
+class BrokenExercise(Exception):
+    """A reference, mistake or case generator does not work. Never a student's fault."""
+
+
+def visible_record(lesson: Lesson) -> Record:
+    return Record(
+        lesson.id, {name: record(lesson, name) for name in lesson.exercises}, lesson.waits
+    )
+
+
+@cache
+def record(lesson: Lesson, name: str) -> Spec:
+    """The visible cases alone."""
+    exercise = lesson.exercises[name]
+    cases, expected, mistakes = _run(lesson, exercise, "visible")
+    spec = Spec(
+        name, exercise.kind, (), (("", 1.0),), cases, len(cases), expected, mistakes,
+        tuple(exercise.hints),
+    )  # fmt: skip
+    if isinstance(exercise, Question):
+        return replace(spec, digits=exercise.digits)
+    if isinstance(exercise, Derivation):
+        return replace(spec, names=tuple(exercise.symbols), rtol=1e-8, atol=1e-10)
+    assert isinstance(exercise, Code)
+    namespace = namespace_with(lesson, name, lesson.reference(name))
+    if picture := exercise.picture:
+        seen = observe(namespace, name, "code", [picture.case]).observations
+        picture = replace(picture, expected=seen[0].value)
+    return replace(
+        spec,
+        names=tuple(inspect.signature(namespace[name]).parameters),
+        parts=tuple((part.label, float(part.weight)) for part in exercise.parts),
+        rtol=exercise.rtol,
+        atol=exercise.atol,
+        measure=exercise.measure,
+        measure_name=exercise.measure_name,
+        picture=picture,
+    )
+
+
+def record_with_hidden(lesson: Lesson, name: str, secret: str) -> Spec:
+    """The visible cases, followed by those that the same generators give for `secret`."""
+    spec = record(lesson, name)
+    if spec.kind == "question":
+        return spec
+    cases, expected, mistakes = _run(lesson, lesson.exercises[name], f"hidden {secret}")
+    return replace(
+        spec,
+        cases=spec.cases + cases,
+        expected=spec.expected + expected,
+        mistakes=tuple(
+            replace(shown, observations=shown.observations + hidden.observations)
+            for shown, hidden in zip(spec.mistakes, mistakes, strict=True)
+        ),
+    )
+
+
+def namespace_with(lesson: Lesson, name: str, spelling: str) -> dict[str, Any]:
+    """The notebook's names when `name` is answered with `spelling` and the rest is right."""
+    namespace: dict[str, Any] = {}
+    exec(_compiled(lesson, name, spelling), namespace)
+    return namespace
+
+
+@cache
+def _compiled(lesson: Lesson, name: str, spelling: str) -> Any:
+    cell = lesson.answer_cell(name, spelling)
+    parts = statements(cell)
+    used = set().union(*(each.reads for each in parts)).difference(*(each.binds for each in parts))
+    return compile(lesson.standalone(used) + cell, f"<{name}>", "exec")
+
+
+def try_spelling(lesson: Lesson, name: str, spelling: str, cases: Sequence[Case]) -> Report:
+    kind = lesson.exercises[name].kind
+    return observe(namespace_with(lesson, name, spelling), name, kind, cases)
+
+
+def _run(
+    lesson: Lesson, exercise: Exercise, seed: str
+) -> tuple[tuple[Case, ...], tuple[Observation, ...], tuple[Known, ...]]:
+    name = exercise.name
+
+    def seen(spelling: str) -> tuple[Observation, ...]:
+        report = try_spelling(lesson, name, spelling, cases)
+        if report.halt:
+            raise ValueError(f"{spelling!r} is {report.halt} {report.detail}")
+        if isinstance(exercise, Question):
+            return (Observation(digest(name, report.observations[0].value, exercise.digits)),)
+        return report.observations
+
+    try:
+        cases = _cases(exercise, seed)
+        expected = seen(lesson.reference(name))
+        for each in expected:
+            if each.error or each.changed >= 0 or each.value is None:
+                cause = f"{each.error} {each.detail}".strip() or "it returns None or alters input"
+                raise ValueError(f"the reference fails: {cause}")
+        mistakes = tuple(
+            # Error messages differ between library versions, so they are not kept.
+            Known(each.id, each.hint, each.says, tuple(replace(o, detail="") for o in seen(text)))
+            for each in exercise.mistakes
+            for text in each.spellings
+        )
+    except Exception as error:
+        raise BrokenExercise(f"{lesson.id}, exercise `{name}`: {error}") from error
+    return cases, expected, mistakes
+
+
+def _cases(exercise: Exercise, seed: str) -> tuple[Case, ...]:
+    entropy = hashlib.sha256(f"{seed} {exercise.name}".encode()).digest()
+    rng = np.random.default_rng(int.from_bytes(entropy))
+    if isinstance(exercise, Code):
+        return tuple(
+            # The round trip gives each input the very type that it will have in the sandbox.
+            Case(*decode(encode((case.args, case.kwargs, case.held))), part=index)  # type: ignore[misc]
+            for index, part in enumerate(exercise.parts)
+            for case in part.cases(rng)
+        )
+    if isinstance(exercise, Derivation):
+        columns = {symbol: sample(rng, _POINTS) for symbol, sample in exercise.symbols.items()}
+        return tuple(Case(kwargs={s: columns[s][i] for s in columns}) for i in range(_POINTS))
+    return (Case(),)

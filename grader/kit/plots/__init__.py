@@ -1,0 +1,1 @@
+"""The lessons' figures: one module a lesson, on top of `canvas`."""

@@ -1,0 +1,78 @@
+"""The last cell of a lesson: what passes, what is left, and what would differ at grading."""
+
+import contextlib
+import json
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from .cells import statements_or_none
+from .checks import being_graded, try_out
+from .observe import quiet
+from .record import Record, shipped
+from .replay import fresh_namespace, only_shows
+
+_SIGNS = {"passed": "✓", "unattempted": "○"}
+
+
+def progress() -> None:
+    """List every exercise, then run the saved notebook afresh and compare."""
+    if being_graded():
+        return
+    record, live = shipped(), sys._getframe(1).f_globals
+    outcomes = {name: try_out(spec, live).outcome for name, spec in record.specs.items()}
+    for name, outcome in outcomes.items():
+        print(f"{_SIGNS.get(outcome, '✗')} {name:<32} {outcome.replace('_', ' ')}")
+    passed = [name for name, outcome in outcomes.items() if outcome == "passed"]
+    print(f"\n{len(passed)} of {len(outcomes)} exercises pass.")
+    for line in _differences(record, passed, live):
+        print(line)
+
+
+def _differences(record: Record, passed: list[str], live: dict[str, Any]) -> list[str]:
+    named = live.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME") or ""
+    paths = [Path(Path(named).name), Path(f"{record.lesson}.ipynb")]
+    path = next((path for path in paths if path.is_file()), None)
+    if path is None:
+        return ["Before you hand in, restart and run all cells: grading starts from nothing."]
+    saved = _run_afresh(path, record)
+    warnings = []
+    for name in passed:
+        verdict = try_out(record.specs[name], saved)
+        if verdict.outcome != "passed":
+            cause = verdict.example.rpartition("\ngot")[2].strip()
+            cause = f" ({cause})" if verdict.outcome == "crashed" else ""
+            warnings.append(
+                f"! {name} passes here but not in the saved file{cause}. Save the notebook; if "
+                "this stays, the answer relies on a cell that was changed or deleted."
+            )
+    warnings += [
+        f"! Only the notebook is graded, so {name}.py will not be there. Copy its code into a cell."
+        for name in sorted(_local_modules(saved))
+    ]
+    return warnings or ["The saved notebook gives the same results."]
+
+
+def _run_afresh(path: Path, record: Record) -> dict[str, Any]:
+    namespace = fresh_namespace()
+    for cell in json.loads(path.read_bytes())["cells"]:
+        if cell["cell_type"] != "code" or "show" in cell["metadata"].get("tags", ()):
+            continue
+        for statement in statements_or_none("".join(cell["source"])):
+            # The hidden tests of a solution notebook are not part of anyone's answer.
+            if not only_shows(statement, {*record.specs, "marks"}):
+                with quiet(), contextlib.suppress(Exception, SystemExit):
+                    exec(statement.source, namespace)
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+    return namespace
+
+
+def _local_modules(namespace: dict[str, Any]) -> set[str]:
+    used = {
+        value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        for value in namespace.values()
+    }
+    return {path.stem for path in Path().glob("*.py") if path.stem in used} - {"logitlab_kit"}

@@ -1,0 +1,38 @@
+"""The visible cases that ship with a lesson, and how they are stored."""
+
+import base64
+import json
+import pkgutil
+import zlib
+from dataclasses import dataclass
+from functools import cache
+
+from .plain import decode, encode
+from .spec import Spec, flatten, restore_spec
+
+FILE = "record.txt"
+
+
+@dataclass(frozen=True)
+class Record:
+    """`waits` maps a name that the lesson's own cells bind to the answers that it needs."""
+
+    lesson: str
+    specs: dict[str, Spec]
+    waits: dict[str, tuple[str, ...]]
+
+
+def dumps(record: Record) -> str:
+    data = (record.lesson, flatten(tuple(record.specs.values())), record.waits)
+    return base64.b64encode(zlib.compress(json.dumps(encode(data)).encode())).decode()
+
+
+def loads(text: str | bytes) -> Record:
+    lesson, specs, waits = decode(json.loads(zlib.decompress(base64.b64decode(text))))
+    return Record(lesson, {spec["name"]: restore_spec(spec) for spec in specs}, waits)
+
+
+@cache
+def shipped() -> Record:
+    """The record of the lesson that this kit was released with."""
+    return loads(pkgutil.get_data(__name__, FILE) or b"")

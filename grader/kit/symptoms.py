@@ -1,0 +1,116 @@
+"""Name the mistakes that can be made in any exercise, from their symptoms."""
+
+import builtins
+import re
+
+import numpy as np
+
+from .spec import Report, Spec
+
+HINTS = {
+    "prints-only": "Your function prints its result but returns nothing. Hand it back to the "
+    "caller with `return`.",
+    "no-return": "Your function returns `None`. Check that every path through it ends in `return`.",
+    "changes-argument": "The values are right, but your function changes an argument, so the "
+    "caller's data is damaged. Operators such as `+=` and assignment to `a[i]` work in place.",
+    "memorised": "Your answer fits the visible examples but not other values of the same kind. "
+    "It has to work out its result from what it is given.",
+    "notebook-global": "Your function reads data from the notebook instead of using its "
+    "arguments alone, so it gives that data's answer whatever it is asked.",
+    "size-hard-coded": "A size is written into your code as a number, so it suits only data of "
+    "that size. Ask the arguments for their shape.",
+    "scalars-only": "Your code handles one number at a time, but was given an array. A plain "
+    "`if` and the `math` module need single numbers; NumPy's functions work on every entry.",
+    "integer-buffer": "The result was stored in an array of integers, which drops the fractions. "
+    "An array made from an integer input inherits its type.",
+    "broadcast": "The result has a row and a column for each entry that it should have. A column "
+    "of shape (m, 1) combined with an array of shape (m,) broadcasts to (m, m).",
+    "extra-axis": "The result has an axis of length 1 too many: shape (m, 1) is not shape (m,).",
+}
+_SCALAR_ERRORS = re.compile(r"truth value of an array|converted to Python scalars")
+
+
+def diagnose(
+    spec: Spec, report: Report, right: list[bool], focus: list[int]
+) -> tuple[str | None, str]:
+    """The mistake, if it has a name, and a message. `focus` are the first part's failures."""
+    if spec.kind == "question":
+        return None, "That is not the answer. Check the form that the question asks for, too."
+    mistake = _name(spec, report, right, focus)
+    return mistake, HINTS[mistake] if mistake else _describe(spec, report, focus[0])
+
+
+def _name(spec: Spec, report: Report, right: list[bool], focus: list[int]) -> str | None:
+    first, expected = report.observations[focus[0]], spec.expected[focus[0]].value
+    hidden = [i for i, case in enumerate(spec.cases) if i >= spec.shown and case.part == 0]
+    if all(right[: spec.shown]) and 2 * sum(not right[i] for i in hidden) > len(hidden):
+        return None if spec.measure else "memorised"
+    if spec.kind == "derivation":
+        return None
+    if all(right[index] for index in focus):
+        return "changes-argument"
+    if first.value is None and not first.error:
+        return "prints-only" if first.printed else "no-return"
+    if _SCALAR_ERRORS.search(first.detail):
+        return "scalars-only"
+    if report.borrowed and not any(right):
+        return "notebook-global"
+    if _has_fixed_size(spec, report, right):
+        return "size-hard-coded"
+    if isinstance(first.value, np.ndarray) and isinstance(expected, np.ndarray):
+        got = first.value
+        if got.shape == expected.shape:
+            whole = got.dtype.kind == "i" and expected.dtype.kind == "f"
+            if whole and all(_has_integer_array(spec, index) for index in focus):
+                return "integer-buffer"
+        elif got.squeeze().shape == expected.squeeze().shape and got.ndim > expected.ndim:
+            return "extra-axis"
+        elif got.ndim == 2 and expected.ndim == 1 and len(expected) in got.shape:
+            return "broadcast" if got.shape[0] == got.shape[1] else None
+    return "notebook-global" if report.borrowed and _one_size_passes(spec, right) else None
+
+
+def _has_integer_array(spec: Spec, index: int) -> bool:
+    return any(isinstance(x, np.ndarray) and x.dtype.kind == "i" for x in spec.cases[index].args)
+
+
+def _one_size_passes(spec: Spec, right: list[bool]) -> set[int]:
+    """The sizes such that exactly the cases of that size, along one axis, are right."""
+    shapes = [
+        {(i, axis): size for i, x in enumerate(case.args) for axis, size in enumerate(_shape(x))}
+        for case in spec.cases
+    ]
+    places = {item for shape in shapes for item in shape.items()}
+    return {size for at, size in places if [shape.get(at) == size for shape in shapes] == right}
+
+
+def _shape(value: object) -> tuple[int, ...]:
+    return value.shape if isinstance(value, np.ndarray) else ()
+
+
+def _has_fixed_size(spec: Spec, report: Report, right: list[bool]) -> bool:
+    if any(right):
+        return bool(_one_size_passes(spec, right) & set(report.literals))
+    # Small numbers turn up in formulas; 23 or 333 can only have come from the data.
+    return any(size > 10 and size % 50 for size in report.sizes)
+
+
+def _describe(spec: Spec, report: Report, index: int) -> str:
+    seen, expected = report.observations[index], spec.expected[index].value
+    if seen.error:
+        # Only Python's own names are repeated: any other text could carry a hidden input.
+        name = seen.error if seen.error in vars(builtins) else "an error"
+        advice = " It may rely on a cell that was deleted." if name == "NameError" else ""
+        return f"Your answer raised {name}.{advice}"
+    if type(seen.value) is not type(expected):
+        return "The result is not the kind of value that the exercise asks for."
+    if isinstance(expected, np.ndarray):
+        if seen.value.shape != expected.shape:
+            return "The result has the wrong shape."
+        if np.isfinite(expected).all() and not np.isfinite(seen.value).all():
+            return "The result holds nan or inf where the true value is an ordinary number."
+    if spec.measure:
+        return f"The {spec.measure_name} falls short of the target."
+    if spec.kind == "derivation":
+        return "Your expression is not equal to the one asked for."
+    return "The result differs from the expected one."
