@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,6 +25,7 @@ __all__ = [
     "curve",
     "design_matrix",
     "grid",
+    "held_back_digits",
     "labels",
     "numbers",
     "one_of",
@@ -47,11 +50,15 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Part:
-    """Cases that earn their share together. `label` completes "Right on ..."."""
+    """Cases that earn their share together. `label` completes "Right on ...".
+
+    The hidden cases come from `cases` too, unless they need data that must not ship.
+    """
 
     label: str
     cases: Callable[[Rng], Cases]
     weight: float = 1.0
+    hidden: Callable[[Rng], Cases] | None = None
 
 
 @dataclass(frozen=True)
@@ -134,6 +141,13 @@ def design_matrix(rng: Rng, m: int, n: int) -> np.ndarray:
 def labels(rng: Rng, m: int, classes: int = 2) -> np.ndarray:
     """Labels in random order, with every class present if `m` allows."""
     return rng.permutation(np.resize(rng.permutation(classes), m))
+
+
+@cache
+def held_back_digits() -> tuple[np.ndarray, np.ndarray]:
+    """The features and labels of the digits that no kit holds."""
+    table = np.loadtxt(Path(__file__).with_name("digits_held_back.csv"), delimiter=",", skiprows=1)
+    return table[:, :-1], table[:, -1].astype(int)
 
 
 def curve(case: Case, xlabel: str, ylabel: str, along: int = 0) -> Picture:

@@ -19,6 +19,7 @@ from grader.kit.record import Record
 from grader.kit.spec import Case, Known, Observation, Report, Spec
 
 _POINTS = 6
+_VISIBLE = "visible"
 
 
 class BrokenExercise(Exception):
@@ -35,7 +36,7 @@ def visible_record(lesson: Lesson) -> Record:
 def record(lesson: Lesson, name: str) -> Spec:
     """The visible cases alone."""
     exercise = lesson.exercises[name]
-    cases, expected, mistakes = _run(lesson, exercise, "visible")
+    cases, expected, mistakes = _run(lesson, exercise, _VISIBLE)
     spec = Spec(
         name, exercise.kind, (), (("", 1.0),), cases, len(cases), expected, mistakes,
         tuple(exercise.hints),
@@ -137,7 +138,7 @@ def _cases(exercise: Exercise, seed: str) -> tuple[Case, ...]:
             # The round trip gives each input the very type that it will have in the sandbox.
             Case(*decode(encode((case.args, case.kwargs, case.held))), part=index)  # type: ignore[misc]
             for index, part in enumerate(exercise.parts)
-            for case in part.cases(rng)
+            for case in (part.cases if seed == _VISIBLE else part.hidden or part.cases)(rng)
         )
     if isinstance(exercise, Derivation):
         columns = {symbol: sample(rng, _POINTS) for symbol, sample in exercise.symbols.items()}
