@@ -15,8 +15,9 @@ from grader.lms.text import squash
 Changes = Mapping[tuple[int, int], str | float]
 IsHeader = Callable[[Sequence[str]], bool]
 
-# What spreadsheets save. A short sheet is too little text to choose among all encodings.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251"]
+# What spreadsheets save. A short sheet is too little text to choose among all encodings:
+# with cp1250 on offer, Western names are often misread.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251"]
 _SEPARATORS = "\t;,"
 _HEADER_WITHIN = 50
 

@@ -1,0 +1,30 @@
+"""Write every report into one folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.files import write_whole
+from grader.grading.results import ClassResult
+from grader.reports.class_report import class_report
+from grader.reports.data import grades_csv, results_json
+from grader.reports.feedback import feedback_page, page_name
+
+
+def write_reports(
+    results: ClassResult, out: Path, strays: Sequence[str] = (), changes: Sequence[str] = ()
+) -> None:
+    """`strays` and `changes` are sentences for the class report."""
+    pages = {out / "feedback" / page_name(student): student for student in results.students}
+    try:
+        for stale in set((out / "feedback").glob("*.html")) - pages.keys():
+            stale.unlink()
+        for path, student in pages.items():
+            write_whole(path, feedback_page(results, student))
+        write_whole(out / "report.html", class_report(results, strays, changes))
+        write_whole(out / "results.json", results_json(results))
+        write_whole(out / "grades.csv", grades_csv(results))
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {error.filename2 or error.filename or out}: {error.strerror}."
+        ) from error
