@@ -20,7 +20,7 @@ _ENTRY = re.compile(
     r"(?:/| - )(?P<file>.+)"
 )
 _COLUMN = re.compile(r"(?P<title>.+?)\s+Points Grade\s*(?:<(?P<details>.*)>)?", re.IGNORECASE)
-_MAXIMUM = re.compile(r"MaxPoints:\s*(\d[\d.,]*)", re.IGNORECASE)
+_MAXIMUM = re.compile(r"Max\s*Points\s*:\s*(\d[\d.,]*)", re.IGNORECASE)
 
 
 def read_uploads(files: Sequence[File], roster: Roster | None) -> list[Upload]:
@@ -48,11 +48,16 @@ def is_header(headings: Sequence[str]) -> bool:
 def read_sheet(table: Table) -> Roster:
     students = read_students(table, table.columns("Username", "OrgDefinedId", *EMAIL), table.body)
     columns = tuple(
-        Column(index, heading, found["title"], "".join(_MAXIMUM.findall(found["details"] or "")))
+        Column(index, heading, found["title"], _maximum(found["details"] or ""))
         for index, heading in enumerate(table.headings)
         if (found := _COLUMN.fullmatch(heading))
     )
     return Roster(table, students, columns, "brightspace")
+
+
+def _maximum(details: str) -> str:
+    """Details that cannot be read are passed on to be refused, so that no mark goes unscaled."""
+    return found[1] if (found := _MAXIMUM.search(details)) else details
 
 
 def feedback_name(origin: str) -> str:

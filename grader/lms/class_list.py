@@ -1,5 +1,6 @@
 """A plain class list, and the columns that name a student in any sheet."""
 
+import re
 from collections.abc import Sequence
 
 from grader.lms.model import Column, Roster, Student
@@ -37,14 +38,18 @@ def read_students(table: Table, ids: Sequence[int], rows: Sequence[int]) -> tupl
     names = _name_columns(table)
     students = []
     for row in rows:
-        # Brightspace puts `#` before an id so that spreadsheets keep it as text.
-        known = tuple(filter(None, (table.cell(row, at).removeprefix("#") for at in ids)))
+        known = tuple(filter(None, (_bare(table.cell(row, at)) for at in ids)))
         name = " ".join(" ".join(table.cell(row, at) for at in names).split())
         if known:
             students.append(Student(row, known, name))
         elif name:
             raise table.error(row, f"has the name {name!r} but no id. Add one, or delete the row")
     return tuple(students)
+
+
+def _bare(cell: str) -> str:
+    """Brightspace writes `#0042` to keep an id as text, and pandas turns 4101 into `4101.0`."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", cell.removeprefix("#"))
 
 
 def _name_columns(table: Table) -> list[int]:

@@ -56,7 +56,11 @@ def match(roster: Roster, names: Mapping[str, str]) -> dict[str, Match]:
                 students = by_name.get(squash(work), [])
             if not students and (not has_ids or work.startswith(ID_PREFIX)):
                 students = by_name.get(squash(name), [])
-            matches[work] = _only(students, work, who, f"{who} is not in the roster.")
+            unknown = f"{who} is not in the roster."
+            if not students and (others := _with_id(by_id, work)):
+                other = others[0]
+                unknown = f"{who} has the id of {other.name}; {_settle(work, other)}."
+            matches[work] = _only(students, work, who, unknown)
     return _without_rivals(matches, names, owners)
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ IsHeader = Callable[[Sequence[str]], bool]
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251"]
 _SEPARATORS = "\t;,"
 _HEADER_WITHIN = 50
+_FOOTERS = ("total", "totals", "average")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,10 @@ class Table:
     @cached_property
     def body(self) -> list[int]:
         below = range(self.header + 1, len(self.rows))
-        return [row for row in below if any(self.rows[row]) and self.rows[row] != self.headings]
+        rows = [row for row in below if any(self.rows[row]) and self.rows[row] != self.headings]
+        while rows and squash(next(filter(None, self.rows[rows[-1]]))) in _FOOTERS:
+            rows.pop()
+        return rows
 
     def cell(self, row: int, column: int | None) -> str:
         cells = self.rows[row]
@@ -78,6 +83,10 @@ def read_table(path: Path, is_header: IsHeader) -> Table:
     return table
 
 
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip()
+
+
 def _find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> int | None:
     return next((at for at, row in enumerate(rows[:_HEADER_WITHIN]) if is_header(row)), None)
 
@@ -89,7 +98,7 @@ def _read_text(path: Path, raw: bytes, is_header: IsHeader) -> Table | None:
     if decoded is None:
         raise UserError(f"{path.name} is not text in a known encoding. Save it as CSV UTF-8.")
     lines = io.StringIO(str(decoded), newline="").readlines()
-    fields = [re.split(f'[{_SEPARATORS}"]', line) for line in lines[:_HEADER_WITHIN]]
+    fields = [re.split(f'[{_SEPARATORS}"]', _tidy(line)) for line in lines[:_HEADER_WITHIN]]
     at = _find_header(fields, is_header)
     if at is None:
         return None
@@ -105,7 +114,7 @@ def _read_text(path: Path, raw: bytes, is_header: IsHeader) -> Table | None:
     start = 0
     try:
         for cells in reader:
-            rows.append([cell.strip() for cell in cells])
+            rows.append([_tidy(cell) for cell in cells])
             records.append("".join(lines[start : reader.line_num]))
             start = reader.line_num
     except csv.Error as error:
@@ -164,7 +173,7 @@ def _shown(cell: Any) -> str:
         # A format such as 0000000 is how a number keeps its leading zeros.
         padded = not cell.number_format.strip("0")
         return str(int(cell.value)).zfill(len(cell.number_format) if padded else 0)
-    return "" if cell.value is None else str(cell.value).strip()
+    return "" if cell.value is None else _tidy(str(cell.value))
 
 
 def _write_workbook(raw: bytes, title: str, changes: Changes, decimal: str) -> bytes:

@@ -10,7 +10,7 @@ STATUSES = {
     "grader_fault": "Grader fault",
     "unreadable": "Unreadable",
     "needs_marking": "Awaiting a mark",
-    "missing": "Nothing handed in",
+    "missing": "Missing",
     "graded": "Graded",
 }
 _OUTCOMES = {

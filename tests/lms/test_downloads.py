@@ -85,6 +85,15 @@ def test_moodle_group_number_is_not_a_participant_number(has_groups, marks, tmp_
     assert len({h.id for h in download.handins}) == len(download.handins)
 
 
+def test_moodle_number_under_another_name_waits_for_the_instructor(tmp_path):
+    lms = invented.moodle(PAIR)
+    lms.rows[1][1] = "Ida Blotter"
+    download, marks = run(lms, tmp_path)
+    assert marks == ["", "2"]
+    assert "has the id of Ida Blotter" in download.strays[0]
+    assert run(lms, tmp_path, "[owners]\n550101 = 550101")[1] == ["9.5", "2"]
+
+
 def test_moodle_worksheet_of_another_assignment_takes_no_marks(tmp_path):
     lms = invented.moodle(PAIR)
     lms.files = {name.replace("_5501", "_6601"): content for name, content in lms.files.items()}

@@ -69,6 +69,27 @@ def test_workbooks(make, tmp_path):
     assert list(saved.values) == list(sheet.values)
 
 
+@every_system
+def test_a_total_row_is_no_student(make, tmp_path):
+    lms = make(CLASS)
+    lms.rows.append(["Total", "", "", "13.5"])
+    assert len(read_roster(lms.write(tmp_path)[1]).students) == len(CLASS)
+
+
+def test_full_width_signs_and_ids_saved_as_decimals(tmp_path):
+    lms = invented.canvas({"Ada Quill": b"19"})
+    lms.column = lms.rows[0][6] = "Likelihood （７３００１）"
+    lms.rows[-1][1] = "4101.0"
+    assert run(lms, tmp_path)[1] == ["9.5"]
+
+
+def test_brightspace_maximum_that_cannot_be_read_is_refused(tmp_path):
+    lms = invented.brightspace(CLASS)
+    lms.rows[0][5] = "Likelihood Points Grade <Numeric Out of ten>"
+    with pytest.raises(UserError, match="not marked out of"):
+        run(lms, tmp_path)
+
+
 def test_a_workbook_shows_leading_zeros_by_format(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["A2"] = "id", 42
