@@ -1,6 +1,27 @@
 """Settings for the whole test run, the solution notebooks included."""
 
 import os
+import sys
+from pathlib import Path
 
+import pytest
+
+from grader.startup import skip_slow_import
+
+skip_slow_import()
 # Test workers already fill the cores; threads inside each would only fight over them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Stock nbgrader looks for its helpers on PATH, and the environment need not be activated.
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail any test that is skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report

@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class Unreadable(Exception):
     """One student's file cannot be graded. The message names the cause."""
+
+
+class GraderFault(Exception):
+    """Something of ours failed. It must never be turned into a student's score."""

@@ -1,5 +1,8 @@
 """Write files so that they appear whole or not at all."""
 
+import io
+import zipfile
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 
@@ -16,3 +19,14 @@ def write_whole(path: Path, content: str | bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def zipped(files: Mapping[str, bytes], executable: Collection[str] = ()) -> bytes:
+    """A zip whose bytes depend on nothing but these files."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, raw in files.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = (0o100755 if name in executable else 0o100644) << 16
+            archive.writestr(member, raw, zipfile.ZIP_DEFLATED)
+    return content.getvalue()

@@ -11,8 +11,10 @@ from grader.exercises.lesson import Lesson
 from grader.exercises.packing import KIT_FILE, pack, same_kit
 from grader.exercises.recording import BrokenExercise
 from grader.files import write_whole
+from grader.grading.assignment import Assignment
+from grader.grading.batch import open_ledger
 from grader.grading.handins import folder_files
-from grader.grading.release import release
+from grader.grading.release import read_solution, release, with_hidden_tests
 
 
 def released_files(course: Course, lesson: str) -> dict[str, bytes]:
@@ -21,7 +23,8 @@ def released_files(course: Course, lesson: str) -> dict[str, bytes]:
     files = {file.name: (source / file.name).read_bytes() for file in folder_files(source)}
     for name in files:
         if name.endswith(".ipynb"):
-            files[name] = (nbformat.writes(release(source / name)) + "\n").encode()
+            master = with_hidden_tests(source / name, read_solution(source / name))
+            files[name] = (nbformat.writes(release(source / name, master)) + "\n").encode()
     if course.declarations(lesson):
         try:
             kit = pack(Lesson(course, lesson))
@@ -30,6 +33,15 @@ def released_files(course: Course, lesson: str) -> dict[str, bytes]:
         if not same_kit(files.get(KIT_FILE, b"").decode(), kit):
             files[KIT_FILE] = kit.encode()
     return files
+
+
+def build_course(course: Course, write: bool) -> list[Path]:
+    """Build every lesson, and enter it in the gradebook so that nbgrader's commands know it."""
+    stale = build(course, course.lesson_ids(), write)
+    for lesson in course.lesson_ids() if write else ():
+        with open_ledger(Assignment(course, lesson)):
+            pass
+    return stale
 
 
 def build(course: Course, lessons: Sequence[str], write: bool) -> list[Path]:

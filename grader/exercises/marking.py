@@ -28,11 +28,13 @@ class Mark:
 
 def mark(spec: Spec, visible: Report, look: Look, references: Mapping[str, str]) -> Mark:
     """`visible` is the answer on the visible cases; `references` are its failed prerequisites."""
-    report = _joined(visible, spec.cases[spec.shown :], look)
+    report = _with_hidden(spec, visible, look, {})
     unaided = Mark(judge(spec, report), report)
-    if unaided.passed_unaided or not references or report.halt == "unattempted":
+    # An expression built on an unfinished step never came to exist, so it only looks untouched.
+    untouched = report.halt == "unattempted" and spec.kind == "code"
+    if unaided.passed_unaided or untouched or not references:
         return unaided
-    report = look(spec.cases, references)
+    report = _with_hidden(spec, look(spec.cases[: spec.shown], references), look, references)
     # This run has held hidden inputs and reference code, so nothing of it may be quoted.
     aided = replace(judge(spec, report), example="")
     same_story = replace(unaided.verdict, example="") == aided
@@ -41,10 +43,10 @@ def mark(spec: Spec, visible: Report, look: Look, references: Mapping[str, str])
     return Mark(aided, report, tuple(references))
 
 
-def _joined(visible: Report, hidden_cases: Sequence[Case], look: Look) -> Report:
-    if visible.halt or not hidden_cases:
+def _with_hidden(spec: Spec, visible: Report, look: Look, references: Mapping[str, str]) -> Report:
+    if visible.halt or spec.shown == len(spec.cases):
         return visible
-    hidden = look(hidden_cases, {})
+    hidden = look(spec.cases[spec.shown :], references)
     if hidden.halt:
         return Report(halt=hidden.halt)
     return replace(visible, observations=visible.observations + hidden.observations)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.errors import GraderFault
 from grader.exercises.declare import Code, Derivation, Exercise, Question
 from grader.exercises.lesson import Lesson
 from grader.kit.cells import statements
@@ -22,7 +23,7 @@ _POINTS = 6
 _VISIBLE = "visible"
 
 
-class BrokenExercise(Exception):
+class BrokenExercise(GraderFault):
     """A reference, mistake or case generator does not work. Never a student's fault."""
 
 

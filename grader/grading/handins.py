@@ -97,7 +97,7 @@ def from_submitted(folder: Path, student: str) -> Handin:
     if folder.is_symlink() or folder.parent.is_symlink():
         return Handin(safe_id(student), (File(folder.name, partial(_refuse, "is a link")),))
     files = {file.name: file for file in folder_files(folder)}
-    stamp = files.pop("timestamp.txt", None)
+    stamp = files.get("timestamp.txt")
     handin = Handin(safe_id(student), tuple(files.values()))
     if stamp is None:
         return handin

@@ -1,5 +1,7 @@
 """The student's version of a solution notebook, made by nbgrader's own preprocessors."""
 
+import re
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -28,37 +30,36 @@ class ClearAnswers(preprocessors.ClearSolutions):
         return super().preprocess_cell(cell, resources, cell_index)
 
 
-_STAGES = (
-    preprocessors.LockCells,
-    ClearAnswers,
-    preprocessors.ClearOutput,
-    preprocessors.CheckCellMetadata,
-    preprocessors.ClearHiddenTests,
-    preprocessors.ClearMarkScheme,
-    preprocessors.ComputeChecksums,
-)
+def _apply(path: Path, notebook: Any, *stages: Any) -> Any:
+    try:
+        for stage in (*stages, preprocessors.ComputeChecksums):
+            notebook, _ = stage().preprocess(notebook, {})
+    except (RuntimeError, ValueError, ValidationError) as error:
+        cause = str(error).partition("\n")[0]
+        raise UserError(f"{path} cannot be released: {cause}") from error
+    return notebook
+
+
+def with_hidden_tests(path: Path, solution: Any) -> Any:
+    """The solution less its answers: the stage that nbgrader keeps in the gradebook."""
+    stages = (preprocessors.LockCells, ClearAnswers, preprocessors.ClearOutput)
+    return _apply(path, deepcopy(solution), *stages, preprocessors.CheckCellMetadata)
+
+
+def release(path: Path, master: Any) -> Any:
+    """What students get, from the result of `with_hidden_tests`."""
+    return _apply(
+        path, deepcopy(master), preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme
+    )
 
 
 def read_solution(path: Path) -> Any:
     try:
         notebook = nbformat.reads(path.read_text("utf-8-sig"), as_version=4)
-    except (OSError, ValueError, ValidationError) as error:
+    except (OSError, ValueError, AttributeError, ValidationError) as error:
         raise UserError(f"{path} cannot be read as a notebook: {error}") from error
-    if any(
-        "### AUTOTEST" in cell.source or "HASHED AUTOTEST" in cell.source for cell in notebook.cells
-    ):
+    if any(re.search(r"### (HASHED )?AUTOTEST", cell.source) for cell in notebook.cells):
         raise UserError(
-            f"{path} uses AUTOTEST, which is not supported. Write the tests as asserts."
+            f"{path} uses AUTOTEST, which is not supported. Write its tests as asserts."
         )
-    return notebook
-
-
-def release(path: Path) -> Any:
-    notebook = read_solution(path)
-    try:
-        for stage in _STAGES:
-            notebook, _ = stage().preprocess(notebook, {})
-    except (RuntimeError, ValueError, ValidationError) as error:
-        cause = str(error).partition("\n")[0]
-        raise UserError(f"{path} cannot be released: {cause}") from error
     return notebook

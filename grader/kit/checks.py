@@ -75,7 +75,11 @@ def _explain(spec: Spec, verdict: Verdict) -> str:
     example = textwrap.indent(verdict.example, "    ")
     ask = f'For a hint, run hint("{spec.name}") in a new cell.'
     if verdict.outcome == "unattempted":
-        return "\n".join(filter(None, [f"○ {spec.name}: {verdict.message}", example, ask]))
+        placeholder = (
+            "the line `raise NotImplementedError()`" if spec.kind == "code" else "the dots"
+        )
+        advice = example or f"Put your answer in place of {placeholder}, and run its cell."
+        return f"○ {spec.name}: {verdict.message}\n{advice}\n{ask}"
     heading = f"✗ {spec.name} is not right yet."
     return "\n\n".join(filter(None, [heading, example, _fill(verdict.message), ask]))
 

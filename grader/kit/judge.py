@@ -32,7 +32,7 @@ def judge(spec: Spec, report: Report) -> Verdict:
     seen = report.observations
     if spec.kind == "question":
         seen = tuple(Observation(digest(spec.name, each.value, spec.digits)) for each in seen)
-    right = [_is_right(spec, index, each) for index, each in enumerate(seen)]
+    right = [_has_right_value(spec, index, each) for index, each in enumerate(seen)]
     faulty = [index for index, each in enumerate(seen) if not right[index] or each.changed >= 0]
     if not faulty:
         return Verdict("passed", 1.0)
@@ -56,6 +56,10 @@ def judge(spec: Spec, report: Report) -> Verdict:
     )
 
 
+def is_right(spec: Spec, report: Report) -> bool:
+    return judge(spec, report).outcome == "passed"
+
+
 def digest(name: str, value: Any, digits: int) -> str:
     """A question's answer in a form that can be compared but not read off."""
     return hashlib.sha256(f"{name}:{_canonical(value, digits)}".encode()).hexdigest()[:20]
@@ -75,7 +79,7 @@ def _canonical(value: Any, digits: int) -> str:
     return type(value).__name__
 
 
-def _is_right(spec: Spec, index: int, seen: Observation) -> bool:
+def _has_right_value(spec: Spec, index: int, seen: Observation) -> bool:
     expected = spec.expected[index].value
     if seen.error:
         return False

@@ -44,6 +44,15 @@ def simplify(value: Any, depth: int = 0) -> Any:
     return Opaque(f"a value of type {type(value).__name__[:60]}")
 
 
+def is_simple(value: Any) -> bool:
+    """Whether `value` is something that `simplify` could have returned."""
+    if isinstance(value, dict):
+        return all(map(is_simple, value.values()))
+    if isinstance(value, tuple):
+        return all(map(is_simple, value))
+    return value is None or isinstance(value, str | np.ndarray | Opaque)
+
+
 def _key(key: Any) -> Any:
     if isinstance(key, tuple):
         return tuple(_key(part) for part in key)

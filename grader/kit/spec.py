@@ -34,7 +34,7 @@ class Report:
     """All that was seen of one answer.
 
     `halt` says why there are no observations: unattempted, blocked (by another unfinished
-    function), wrong_kind, wrong_symbols, timed_out or died. The last three fields are clues
+    function), wrong_kind, wrong_symbols, broken, timed_out or died. The last three fields are clues
     from the function's code: notebook data that it reads, its whole-number literals, and which
     of those are the size of an array in the notebook.
     """

@@ -83,6 +83,9 @@ def halt(spec: Spec, report: Report) -> tuple[str, str | None, str, str]:
     match report.halt:
         case "unattempted":
             return "unattempted", None, "Not attempted yet.", ""
+        case "broken":
+            message = f"Its cell stops with an error before `{spec.name}` is defined."
+            return "crashed", None, message, report.detail
         case "blocked":
             message = "It calls a function that is not written yet."
             return "unattempted", None, message, f"unfinished  {report.detail}"

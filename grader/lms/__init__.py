@@ -2,7 +2,7 @@
 
 from grader.lms.columns import choose_column
 from grader.lms.course_file import COURSE_TOML
-from grader.lms.download import Download, read_download
+from grader.lms.download import Download, read_download, with_roster
 from grader.lms.feedback import feedback_zip
 from grader.lms.fill import FilledSheet, fill_sheet
 from grader.lms.late import apply_late_policy
@@ -20,4 +20,5 @@ __all__ = [
     "fill_sheet",
     "read_download",
     "read_roster",
+    "with_roster",
 ]

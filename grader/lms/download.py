@@ -41,7 +41,7 @@ def read_download(path: Path, roster: Roster | None = None) -> Download:
     if download is None:
         download = Download(by_student(inner if _is_wrapped(files, inner, roster) else files))
     if roster is not None:
-        download = _with_roster(download, roster)
+        download = with_roster(download, roster)
     if download.system in (None, "canvas"):
         return download
     handins = [
@@ -118,7 +118,7 @@ def _from_lms(files: Sequence[File], roster: Roster | None) -> Download | None:
     return Download(handins, system, strays, origins)
 
 
-def _with_roster(download: Download, roster: Roster) -> Download:
+def with_roster(download: Download, roster: Roster) -> Download:
     if download.system and roster.system and download.system != roster.system:
         raise UserError(
             f"The download is from {download.system.title()}, but {roster.table.path.name} is a "

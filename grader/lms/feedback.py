@@ -1,10 +1,9 @@
 """Pack feedback pages under the names that an LMS's bulk upload expects."""
 
-import io
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from grader.files import zipped
 from grader.lms.systems import SYSTEMS
 
 
@@ -16,11 +15,4 @@ def feedback_zip(
     students = sorted(pages.keys() & origins.keys())
     if name_for is None or not students:
         return None
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for student in students:
-            # ZipInfo's fixed date makes the same pages give the same bytes.
-            member = zipfile.ZipInfo(name_for(origins[student]))
-            member.external_attr = 0o644 << 16
-            archive.writestr(member, pages[student].read_bytes(), zipfile.ZIP_DEFLATED)
-    return content.getvalue()
+    return zipped({name_for(origins[id]): pages[id].read_bytes() for id in students})

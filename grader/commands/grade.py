@@ -1,0 +1,82 @@
+"""`logitlab grade`: from a download to the reports."""
+
+import os
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from grader import lms
+from grader.commands.request import Outcome, Request, Watcher
+from grader.errors import UserError
+from grader.grading.handins import from_submitted
+from grader.grading.sandbox.availability import launcher_for
+
+
+def grade_class(
+    request: Request,
+    path: Path | None = None,
+    jobs: int | None = None,
+    figures: bool = False,
+    sandbox: bool = True,
+    watcher: Watcher = lambda total: None,
+) -> Outcome:
+    roster = lms.read_roster(request.roster, request.course_file) if request.roster else None
+    submitted = request.course.root / "submitted"
+    if path is None or path.resolve() == submitted:
+        path, download = submitted, _from_submitted(submitted, request.lesson, roster)
+    else:
+        _require_apart(path, request)
+        download = lms.read_download(path, roster)
+
+    with closing(launcher_for("sandbox" if sandbox else "none")) as launcher:
+        # Imported only now, while the sandbox's server is warming up on another core.
+        from grader.commands.export import check_settings, publish
+        from grader.grading.assignment import Assignment
+        from grader.grading.batch import Source, grade_all, open_ledger
+        from grader.grading.changes import changes
+        from grader.grading.submission import Grader
+
+        assignment = Assignment(request.course, request.lesson)
+        check_settings(request, assignment, roster)
+        with open_ledger(assignment) as ledger:
+            grader = Grader(assignment, launcher, [path, request.folder], figures)
+            source = Source(str(path.resolve()), download.system or "", download.origins)
+            before, handins = ledger.entries(), download.handins
+            kept = grade_all(
+                grader, ledger, handins, jobs or _cores() + 1, source,
+                advance=lambda: watcher(len(handins)),
+            )  # fmt: skip
+            present = {handin.id for handin in handins}
+            ledger.forget(
+                id
+                for id, entry in before.items()
+                if id not in present and entry.result.score is None
+                if entry.source == source.path or (roster and entry.result.status == "missing")
+            )
+            after = ledger.entries()
+            outcome = publish(
+                request, ledger, after, roster, download.strays, changes(before, after)
+            )
+    return replace(outcome, unchanged=kept)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _require_apart(path: Path, request: Request) -> None:
+    for folder in (request.course.root, request.folder):
+        if folder.resolve().is_relative_to(path.resolve()):
+            raise UserError(
+                f"{path} holds {folder}. Give a folder that has only submissions in it."
+            )
+
+
+def _from_submitted(submitted: Path, lesson: str, roster: lms.Roster | None) -> lms.Download:
+    folders = sorted(submitted.glob(f"[!.]*/{lesson}"))
+    if not folders:
+        raise UserError(
+            f"{submitted} has no work for {lesson}. Give the download's zip or folder after the lesson."
+        )
+    download = lms.Download([from_submitted(folder, folder.parent.name) for folder in folders])
+    return lms.with_roster(download, roster) if roster else download

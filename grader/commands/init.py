@@ -1,0 +1,36 @@
+"""`logitlab init`: a private course folder of the instructor's own."""
+
+import shutil
+from pathlib import Path
+
+from grader.course.build import build_course
+from grader.errors import UserError
+from grader.exercises.folder import Course
+from grader.lms import COURSE_TOML
+
+
+def init_course(folder: Path) -> Course:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} already exists and is not an empty folder. Choose another name.")
+    course = copy_course(folder)
+    build_course(course, write=True)
+    return course
+
+
+def copy_course(folder: Path) -> Course:
+    """The shipped lessons and declarations, with a fresh secret, and nothing yet built."""
+    shipped, course = Course.shipped(), Course(folder.resolve())
+    (folder / "exercises").mkdir(parents=True)
+    folder.chmod(0o700)
+    clutter = shutil.ignore_patterns(".*", "__pycache__")
+    shutil.copytree(shipped.solutions, course.solutions, ignore=clutter)
+    for path in filter(None, map(shipped.declarations, shipped.lesson_ids())):
+        shutil.copyfile(path, folder / "exercises" / path.name)
+    shutil.copyfile(shipped.root / "nbgrader_config.py", folder / "nbgrader_config.py")
+    (folder / "course.toml").write_text(COURSE_TOML, "utf-8")
+    private = (
+        ".secret .grading.lock gradebook.db* submitted/ autograded/ feedback/ results/ handouts/"
+    )
+    (folder / ".gitignore").write_text("".join(f"/{name}\n" for name in private.split()))
+    course.secret()
+    return course

@@ -1,0 +1,202 @@
+"""Rebuild a submission from the instructor's cells and the student's own.
+
+A cell is the instructor's if its text is, whatever its metadata says. All others are the
+student's, and keep their order, so that what Run All would leave in force still is.
+"""
+
+import ast
+import re
+from dataclasses import dataclass, replace
+
+from grader.grading.assignment import Original, Template
+from grader.grading.reading import Cell
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A cell of the rebuilt notebook. An answer is the student's `own` and has an `original`."""
+
+    cell: Cell
+    original: Original | None
+    own: bool
+
+
+@dataclass(frozen=True)
+class Repaired:
+    """`answers` has the student's cell for each answer id that was attempted."""
+
+    cells: list[Placed]
+    answers: dict[str, Cell]
+    notes: list[str]
+
+
+@dataclass
+class _Own:
+    """A student's cell, and the index of the last instructor's cell seen above it."""
+
+    cell: Cell
+    below: int
+
+
+def repair(template: Template, cells: list[Cell]) -> Repaired:
+    originals, notes = template.originals, list[str]()
+    own = _own_cells(originals, cells, notes)
+    filled: dict[int, int] = {}
+    for slot, original in enumerate(originals):
+        if original.is_answer:
+            find = _find_code if original.cell.kind == "code" else _find_text
+            if (at := find(originals, slot, own, notes)) is not None:
+                filled[slot] = at
+    notes += _restorations(originals, cells)
+    answers = {originals[slot].id: own[at].cell for slot, at in filled.items()}
+    return Repaired(_merge(originals, own, filled), answers, notes)
+
+
+def _own_cells(originals: tuple[Original, ...], cells: list[Cell], notes: list[str]) -> list[_Own]:
+    index = {original.cell.text: at for at, original in enumerate(originals)}
+    own: list[_Own] = []
+    below = -1
+    for cell in cells:
+        if cell.text in index and not cell.attachments:
+            below = index[cell.text]
+        elif own and (whole := _rejoined(own[-1].cell, cell)):
+            own[-1].cell = whole
+            notes.append("joined the two halves of a split cell")
+        elif cell.text:
+            below = next((at for at, o in enumerate(originals) if o.cell.ids & cell.ids), below)
+            own.append(_Own(cell, below))
+    return own
+
+
+def _rejoined(first: Cell, second: Cell) -> Cell | None:
+    """The two as one, if the second is the rest of a function that starts in the first."""
+    if first.kind == second.kind == "code" and re.match(r"\n*[ \t]+\S", second.source):
+        whole = replace(first, source=f"{first.source}\n{second.source}")
+        stands_alone = not second.syntax_error and not re.search(r"\breturn\b", second.source)
+        if not whole.syntax_error and (first.syntax_error or not stands_alone):
+            return whole
+    return None
+
+
+def _defines(cell: Cell, names: frozenset[str]) -> int:
+    """2 for a function of one of these names, 1 for any other binding but a stub, else 0."""
+    nodes = [s.node for s in cell.statements if s.binds & names and not s.is_stub]
+    values = [getattr(node, "value", node) for node in nodes]
+    return bool(nodes) + any(isinstance(value, ast.FunctionDef | ast.Lambda) for value in values)
+
+
+def _find_code(
+    originals: tuple[Original, ...], slot: int, own: list[_Own], notes: list[str]
+) -> int | None:
+    original, names = originals[slot], originals[slot].names
+    ranked = [(rank, at) for at, each in enumerate(own) if (rank := _defines(each.cell, names))]
+    if ranked:
+        at = max(ranked)[1]
+        if len(ranked) > 1:
+            notes.append(f"`{original.id}` is defined in several cells; the last definition counts")
+        elif not own[at].cell.ids & original.cell.ids:
+            notes.append(f"found `{original.id}` by its name, in a cell that was not marked as it")
+        return at
+    for at, each in reversed(list(enumerate(own))):
+        if each.cell.kind != "code" and (code := _as_code(each.cell, names, originals)):
+            each.cell = code
+            notes.append(f"found `{original.id}` in a text cell, and ran it as code")
+            return at
+    # What is left cannot be run, or defines nothing; it is still the student's attempt.
+    start = re.compile("|".join(rf"^\s*(def +)?{name} *[(=]" for name in names) or "$^", re.M)
+    for at, each in reversed(list(enumerate(own))):
+        cell = each.cell
+        is_stub = any(statement.binds & names for statement in cell.statements)
+        if cell.ids & original.cell.ids and not is_stub:
+            each.cell = replace(cell, kind="code")
+            return at
+        if cell.syntax_error and start.search(cell.source):
+            return at
+    return None
+
+
+def _as_code(cell: Cell, names: frozenset[str], originals: tuple[Original, ...]) -> Cell | None:
+    if not any(name in cell.source for name in names):
+        return None
+    blocks = re.findall(r"(?ms)^```[^\n]*\n(.*?)^```", cell.source)
+    # A draft that the lesson itself shows is not the student's answer.
+    blocks = [text for text in blocks if not any(text in o.cell.source for o in originals)]
+    attempts = (Cell("code", text, cell.ids) for text in (cell.source, "\n".join(blocks)))
+    return next((code for code in attempts if _defines(code, names)), None)
+
+
+def _find_text(
+    originals: tuple[Original, ...], slot: int, own: list[_Own], notes: list[str]
+) -> int | None:
+    """The written answer: by id, or else the text that stands where the answer should."""
+    original = originals[slot]
+    marked = [at for at, each in enumerate(own) if each.cell.ids & original.cell.ids]
+    nearby = [
+        at
+        for at, each in enumerate(own)
+        if each.below in (slot - 1, slot) and (each.cell.kind != "code" or each.cell.syntax_error)
+    ]
+    if not marked and not nearby:
+        return None
+    if not marked:
+        notes.append(f"found the written answer `{original.id}` by its place")
+    at = (marked or nearby)[-1]
+    pieces = [own[i].cell for i in sorted({*marked, *nearby})]
+    own[at].cell = Cell(
+        "markdown",
+        "\n\n".join(dict.fromkeys(piece.text for piece in pieces)),
+        attachments={name: data for piece in pieces for name, data in piece.attachments.items()},
+    )
+    for other in {*marked, *nearby} - {at}:
+        if own[other].cell.kind != "code":
+            own[other].cell = Cell("markdown", "")
+    return at
+
+
+def _restorations(originals: tuple[Original, ...], cells: list[Cell]) -> list[str]:
+    texts = {(cell.kind, cell.text) for cell in cells}
+    ids = {id for cell in cells for id in cell.ids}
+    found: dict[str, list[str]] = {}
+    for original in originals:
+        cell = original.cell
+        if original.grading and not original.is_answer and (cell.kind, cell.text) not in texts:
+            state = "an edited" if cell.ids & ids else "a deleted"
+            kind = "test" if original.is_test else "supplied"
+            found.setdefault(f"restored {state} {kind} cell", []).append(original.id)
+    return [f"{what} ({', '.join(which)})" for what, which in found.items()]
+
+
+def _merge(
+    originals: tuple[Original, ...], own: list[_Own], filled: dict[int, int]
+) -> list[Placed]:
+    """Interleave the two, with each answer at its slot as far as the student's order allows."""
+    home = {at: slot for slot, at in reversed(filled.items())}
+    keyed: list[tuple[float, Placed]] = []
+    place, latest = -1.0, dict[int, float]()
+    for at, each in enumerate(own):
+        if at in home:
+            place = max(place, home[at])
+        else:
+            next_answer = next((home[i] for i in range(at, len(own)) if i in home), len(originals))
+            # An edited copy of a supplied cell goes first, so that the instructor's has the last word.
+            edited = each.below >= 0 and bool(originals[each.below].cell.ids & each.cell.ids)
+            place = max(place, min(each.below + (-0.5 if edited else 0.5), next_answer - 0.5))
+        latest[at] = place
+        if each.cell.text:
+            keyed.append(
+                (place, Placed(each.cell, originals[home[at]] if at in home else None, True))
+            )
+    settled = -1.0
+    for slot, original in enumerate(originals):
+        if slot in filled:
+            settled = max(settled, latest[filled[slot]])
+            if home[filled[slot]] != slot:
+                pointer = Cell(
+                    original.cell.kind, "# Answered in the same cell as an earlier exercise."
+                )
+                keyed.append((slot, Placed(pointer, original, False)))
+        else:
+            # A test waits for every answer above it, wherever the student has moved that.
+            after = max(slot, settled) if original.is_test else slot
+            keyed.append((after, Placed(original.cell, original, False)))
+    return [placed for _, placed in sorted(keyed, key=lambda each: each[0])]

@@ -1,0 +1,75 @@
+"""The progress bar and the summary that `grade`, `export` and `demo` print."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from statistics import mean
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.table import Table
+
+from grader.commands.request import Outcome, Watcher
+
+_MOST_LINES = 12
+
+
+@contextmanager
+def progress() -> Iterator[Watcher]:
+    console = Console(stderr=True)
+    columns = ("Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda total: bar.update(task, total=total, advance=1)
+
+
+def summarise(outcome: Outcome) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    results = outcome.results
+    statuses = Counter(student.status.replace("_", " ") for student in results.students)
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    console.print(f"{results.lesson}: {counts}.", style="bold")
+    if outcome.unchanged:
+        console.print(f"{outcome.unchanged} had not changed, and were not run again.")
+    if scored := [student for student in results.students if student.score is not None]:
+        table = Table("Exercise", "Passed", "Mean", "Commonest mistake", box=box.SIMPLE_HEAD)
+        for item in (item for item in results.items if item.points):
+            answers = [student.exercises[item.name] for student in scored]
+            mistakes = Counter(each.mistake for each in answers if each.mistake).most_common(1)
+            table.add_row(
+                item.name,
+                "" if item.written else f"{mean(each.outcome == 'passed' for each in answers):.0%}",
+                f"{mean(each.score or 0 for each in answers):.1f} / {item.points:g}",
+                "".join(f"{mistake} ({count})" for mistake, count in mistakes),
+            )
+        console.print(table)
+    waiting = [
+        f"{student.name or student.id}: {'; '.join(student.attention or student.notes)}"
+        for student in results.students
+        if student.attention or student.status in ("unreadable", "grader_fault")
+    ]
+    _section(console, "Changed", outcome.changes)
+    _section(console, "Needs a person", [*waiting, *outcome.strays])
+    _section(console, "The sheet", outcome.sheet_notes)
+    for label, path in outcome.written.items():
+        console.print(f"{label:<14}{path}", soft_wrap=True)
+
+
+def _section(console: Console, title: str, lines: Sequence[str]) -> None:
+    if not lines:
+        return
+    console.print(title, style="bold")
+    for line in lines[:_MOST_LINES]:
+        # A file's name may hold anything, a terminal's escape codes included.
+        console.print("  " + "".join(c if c.isprintable() else "?" for c in line), soft_wrap=True)
+    if len(lines) > _MOST_LINES:
+        console.print(f"  and {len(lines) - _MOST_LINES} more")
+    console.print()
