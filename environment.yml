@@ -7,6 +7,7 @@ dependencies:
   - alembic>=1.13
   - charset-normalizer>=3.3
   - filelock>=3.13
+  - hatchling>=1.27
   - hypothesis>=6.100
   - ipython>=8.20
   - ipywidgets>=8.1
