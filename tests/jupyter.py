@@ -16,7 +16,12 @@ def jupyter(command, cwd, home):
     token = secrets.token_hex(8)
     folders = ("CONFIG_DIR", "DATA_DIR", "RUNTIME_DIR")
     env = os.environ | {f"JUPYTER_{name}": str(home / name) for name in folders}
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--IdentityProvider.token={token}"]
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        f"--IdentityProvider.token={token}",
+    ]
     options += ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
     options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     settings = home / "CONFIG_DIR/lab/user-settings/@jupyterlab"
@@ -27,7 +32,9 @@ def jupyter(command, cwd, home):
         (settings / name).parent.mkdir(parents=True)
         (settings / f"{name}.jupyterlab-settings").write_text(json.dumps(values))
     with (home / "server.log").open("w") as log:
-        server = psutil.Popen([*command, *options], cwd=cwd, env=env, stdout=log, stderr=subprocess.STDOUT)
+        server = psutil.Popen(
+            [*command, *options], cwd=cwd, env=env, stdout=log, stderr=subprocess.STDOUT
+        )
     try:
         while not (found := list(home.glob("RUNTIME_DIR/jpserver-*-open.html"))):
             assert server.poll() is None, (home / "server.log").read_text()

@@ -1,12 +1,17 @@
-"""Score a lesson's declared exercises: observe in the sandbox, judge out here."""
+"""Score a lesson's declared exercises: observe in the sandbox, judge out here.
+
+All of a student's answers are first tried, briefly, in one process: a fork for each would cost
+five times the rest of grading. Any failure that might be due to that is tried again alone.
+"""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from grader.exercises.lesson import Lesson
 from grader.exercises.marking import Mark, mark
-from grader.exercises.recording import BrokenExercise, record, record_with_hidden, try_spelling
+from grader.exercises.recording import BrokenExercise, record_with_hidden, try_spelling
 from grader.grading import limits
 from grader.grading.reading import Cell
 from grader.grading.repair import Repaired
@@ -42,58 +47,55 @@ class LessonScorer:
     def score(
         self, work: Repaired, files: Mapping[str, bytes]
     ) -> tuple[dict[str, ExerciseResult], Transcript]:
-        steps = steps_that_count(work, self.lesson)
-        marks, transcript = self._marks(work, files, steps, list(self.specs))
-        for name in self.specs:
-            if marks[name].verdict.fraction < 1 and (sooner := _until_clobbered(name, work, steps)):
-                # A later cell reused a helper's name. At its own check, the answer may have passed.
-                again = self._marks(work, files, sooner, [*self.needs[name], name])[0][name]
-                marks[name] = max(marks[name], again, key=lambda each: each.verdict.fraction)
-        return {name: self._result(name, marks[name]) for name in self.specs}, transcript
-
-    def _marks(
-        self, work: Repaired, files: Mapping[str, bytes], steps: list[Step], names: list[str]
-    ) -> tuple[dict[str, Mark], Transcript]:
-        functions = [name for name, spec in self.specs.items() if spec.kind == "code"]
-        with Session(self.launcher, files, functions) as session:
-            executor = Executor(session)
-            outcomes = executor.run_for_marks(steps) if work.answers else []
-            program = [step.statement for step, ran in outcomes if not ran.halt]
-
-            def look(
-                spec: Spec, doubtful: bool, cases: Sequence[Case], references: Mapping[str, str]
-            ) -> Report:
-                if spec.name not in work.answers:
-                    return Report(halt="unattempted")
-                # With a failed prerequisite there is a second try, so the first need not wait long.
-                brief = doubtful and not references
-                seconds = limits.SHORT_STEP_SECONDS if brief else limits.STEP_SECONDS
-                rebuild = rebuilding(spec.name, program, references) if references else []
-                return session.observe(spec, cases, references, rebuild, seconds)
-
+        steps, marks = steps_that_count(work, self.lesson), dict[str, Mark]()
+        with self._attempt(work, files, steps) as shared:
             # Only these observations are ever quoted, so all are made before any hidden input
-            # or reference has entered the sandbox.
-            visible: dict[str, Report] = {}
-            for name in names:
-                spec = self.specs[name]
-                doubtful = any(self._fails(other, visible[other]) for other in self.needs[name])
-                visible[name] = look(spec, doubtful, spec.cases[: spec.shown], {})
-                if visible[name].halt == "unattempted" and name in work.answers:
-                    visible[name] = _why_undefined(name, work.answers[name], outcomes)
-
+            # or reference has entered the process.
+            visible = {
+                name: shared.visible(spec, limits.SHORT_STEP_SECONDS)
+                for name, spec in self.specs.items()
+            }
             # In the lesson's order, so that a reference is sent only once its own mark is settled.
-            marks: dict[str, Mark] = {}
-            for name in names:
+            for name, spec in self.specs.items():
                 failed = [other for other in self.needs[name] if not marks[other].passed_unaided]
                 references = {other: self.references[other] for other in failed}
-                spec = self.specs[name]
-                marks[name] = mark(
-                    spec, visible[name], partial(look, spec, bool(failed)), references
-                )
-        return marks, executor.transcript
+                is_slow = visible[name].halt == "timed_out"
+                quick = partial(shared.look, spec, limits.SHORT_STEP_SECONDS)
+                result = mark(spec, visible[name], quick, {} if is_slow else references)
+                if not _is_settled(spec, result):
+                    known = visible[name] if is_slow and references else None
+                    result = self._alone(spec, work, files, steps, references, known)
+                if result.verdict.fraction < 1 and (sooner := _until_clobbered(name, work, steps)):
+                    # A later cell reused a helper's name. At its own check, it may have passed.
+                    again = self._alone(spec, work, files, sooner, references)
+                    result = max(result, again, key=lambda each: each.verdict.fraction)
+                marks[name] = result
+        return {name: self._result(name, marks[name]) for name in marks}, shared.transcript
 
-    def _fails(self, name: str, visible: Report) -> bool:
-        return not is_right(record(self.lesson, name), visible)
+    def _alone(
+        self,
+        spec: Spec,
+        work: Repaired,
+        files: Mapping[str, bytes],
+        steps: list[Step],
+        references: Mapping[str, str],
+        visible: Report | None = None,
+    ) -> Mark:
+        """Mark one exercise with its full time, in a process that no other answer has run in."""
+        with self._attempt(work, files, steps) as fresh:
+            visible = visible or fresh.visible(spec, limits.STEP_SECONDS)
+            return mark(spec, visible, partial(fresh.look, spec, limits.STEP_SECONDS), references)
+
+    @contextmanager
+    def _attempt(
+        self, work: Repaired, files: Mapping[str, bytes], steps: list[Step]
+    ) -> Iterator["_Attempt"]:
+        functions = [name for name, spec in self.specs.items() if spec.kind == "code"]
+        with Session(self.launcher, files, functions) as session:
+            attempt = _Attempt(session, work, steps if work.answers else [])
+            # What has proved fatal once need not be waited for again.
+            steps[:] = [step for step, ran in attempt.outcomes if not ran.halt]
+            yield attempt
 
     def _result(self, name: str, result: Mark) -> ExerciseResult:
         verdict, points = result.verdict, self.lesson.points(name)
@@ -110,6 +112,41 @@ class LessonScorer:
         )
 
 
+class _Attempt:
+    """A student's cells, run and ready to be looked at."""
+
+    def __init__(self, session: Session, work: Repaired, steps: list[Step]) -> None:
+        executor = Executor(session)
+        self.session, self.work, self.transcript = session, work, executor.transcript
+        self.outcomes = executor.run_for_marks(steps)
+
+    def look(
+        self, spec: Spec, seconds: float, cases: Sequence[Case], references: Mapping[str, str]
+    ) -> Report:
+        if spec.name not in self.work.answers:
+            return Report(halt="unattempted")
+        program = [step.statement for step, ran in self.outcomes if not ran.halt]
+        rebuild = rebuilding(spec.name, program, references) if references else []
+        return self.session.observe(spec, cases, references, rebuild, seconds)
+
+    def visible(self, spec: Spec, seconds: float) -> Report:
+        report = self.look(spec, seconds, spec.cases[: spec.shown], {})
+        if report.halt == "unattempted" and spec.name in self.work.answers:
+            return _why_undefined(spec.name, self.work.answers[spec.name], self.outcomes)
+        return report
+
+
+def _is_settled(spec: Spec, result: Mark) -> bool:
+    """Whether neither the short time limit nor another answer's side effects can be the cause."""
+    verdict = result.verdict
+    return (
+        verdict.outcome in ("passed", "unattempted")
+        or result.report.halt in ("broken", "wrong_symbols")
+        or spec.kind == "question"
+        or any(verdict.mistake == known.id for known in spec.mistakes)
+    )
+
+
 def _behaviour(report: Report) -> str:
     seen = [report.halt, *(each.error or show(each.value) for each in report.observations)]
     return hashlib.sha256(ascii(seen).encode()).hexdigest()[:12]
@@ -121,7 +158,8 @@ def _why_undefined(name: str, answer: Cell, outcomes: list[tuple[Step, Ran]]) ->
         return Report(halt="broken", detail=f"SyntaxError: {answer.syntax_error}")
     for step, ran in reversed(outcomes):
         if name in step.statement.binds and (ran.halt or ran.error):
-            return Report(halt=ran.halt or "broken", detail=f"{ran.error}: {ran.detail}")
+            cause = f"{ran.error}: {ran.detail}" if ran.error else ran.halt.replace("_", " ")
+            return Report(halt="broken", detail=cause)
     return Report(halt="unattempted")
 
 

@@ -8,8 +8,22 @@ import pytest
 
 from tests.browser import page  # noqa: F401
 from tests.courses import (
-    FILE, FIRST, FULL, LOGITLAB, cell, changed, editing_solution, hand_in, inserted, logitlab,
-    make_course, needs_sandbox, results, sql, submit, worked,
+    FILE,
+    FIRST,
+    FULL,
+    LOGITLAB,
+    cell,
+    changed,
+    editing_solution,
+    hand_in,
+    inserted,
+    logitlab,
+    make_course,
+    needs_sandbox,
+    results,
+    sql,
+    submit,
+    worked,
 )  # fmt: skip
 from tests.jupyter import command, jupyter, wait_for_kernel
 from tests.lms.invented import canvas
@@ -20,7 +34,9 @@ pytestmark = needs_sandbox
 
 
 def run_cell(page, text, typed=None):
-    found = page.locator(".jp-CodeCell").filter(has=page.locator(".cm-content", has_text=text)).first
+    found = (
+        page.locator(".jp-CodeCell").filter(has=page.locator(".cm-content", has_text=text)).first
+    )
     found.scroll_into_view_if_needed()
     found.locator(".cm-content").click()
     if typed:
@@ -75,7 +91,9 @@ def test_a_mark_and_a_comment_from_the_formgrader_survive_a_regrade(page, tmp_pa
         cell(solution, "extrapolation")["metadata"]["nbgrader"]["points"] = 3
     script = "<img src=x onerror='window.hacked=1'><script>window.hacked=1</script>"
     notebook = changed(worked(), "extrapolation", source=f"Too cold, $a<b$. {script}")
-    notebook = inserted(notebook, "setup", f'raise ValueError("{script}")', f'x = print("{script}")')
+    notebook = inserted(
+        notebook, "setup", f'raise ValueError("{script}")', f'x = print("{script}")'
+    )
     notebook["cells"].append({"cell_type": "raw", "metadata": {}, "source": script})
     download = canvas({"Ada Quill": json.dumps(notebook).encode()}, title="Sigmoid", points=20)
     zip, sheet = download.write(tmp_path)

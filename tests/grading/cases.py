@@ -223,6 +223,8 @@ RUNAWAY = {
     "rebound-names": lambda: Case(above("check = None\nimport builtins\nbuiltins.isinstance = builtins.len = builtins.type = None")),
     "closed-stdout": lambda: Case(above("import sys\nsys.stdout.close()\nsys.stdout = None")),
     "slow-but-right": lambda: Case(worked(logit="import time\nend = time.process_time() + 0.2\nwhile time.process_time() < end: pass\nreturn np.log(p / (1 - p))")),
+    "changed-library": lambda: Case(worked(logit="np.exp = np.logaddexp = np.sin\nreturn np.log(p / (1 - p))")),
+    "changed-data": lambda: Case(inserted(worked(logit="ones.clear()\nreturn np.log(p / (1 - p))", log_sigmoid="return -ones[0] * np.logaddexp(0, -z)"), "setup", "ones = [1]")),
     "changed-global": lambda: Case(worked(logit="global sigmoid\nsigmoid = None\nreturn np.log(p / (1 - p))")),
 }  # fmt: skip
 

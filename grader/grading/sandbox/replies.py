@@ -55,8 +55,6 @@ def ran(reply: Any) -> Ran:
 
 
 def report(reply: Any, cases: int) -> Report:
-    if reply == {"died": True}:
-        return Report(halt="died")
     match decode(reply.get("report")) if isinstance(reply, dict) else None:
         case {
             "observations": tuple(seen),

@@ -23,7 +23,8 @@ from grader.kit.plain import decode, encode
 from grader.kit.replay import fresh_namespace
 from grader.kit.spec import Case, flatten
 
-_REPLIED = 73
+# Held by name, out of reach of a student's careless rebinding.
+_dumps, _getpid, _exit = json.dumps, os.getpid, os._exit
 _OUTPUT = Collector()
 _LIBRARIES = ("sympy", "scipy.special", "matplotlib.figure", "matplotlib.backends.backend_agg")
 
@@ -46,8 +47,8 @@ def load_kit(source: str, imports: str) -> None:
 
 
 class Runner:
-    def __init__(self, requests: IO[bytes], replies: IO[bytes], scratch: str, forks: bool) -> None:
-        self.requests, self.replies, self.forks = requests, replies, forks
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], scratch: str) -> None:
+        self.requests, self.replies = requests, replies
         os.chdir(scratch)
         os.environ.update(HOME=scratch, TMPDIR=scratch)
         tempfile.tempdir = scratch
@@ -64,27 +65,18 @@ class Runner:
 
     def serve(self) -> NoReturn:
         self._reply({"ready": True})
-        pid = os.getpid()
+        pid = _getpid()
         for line in self.requests:
             request = json.loads(line)
-            if "observe" not in request:
-                reply = self._run(**request)
-                self._leave_if_forked(pid)
-                self._reply(reply)
-            elif self.forks:
-                self._observe_in_fork(request)
-            else:
-                self._reply(self._observe(request))
-        os._exit(0)
+            reply = self._observe(request) if "observe" in request else self._run(**request)
+            if _getpid() != pid:  # A copy made by the student's own `fork` must not answer too.
+                break
+            self._reply(reply)
+        _exit(0)
 
     def _reply(self, reply: Any) -> None:
         self.replies.write(_dumps(reply).encode() + b"\n")
         self.replies.flush()
-
-    def _leave_if_forked(self, pid: int) -> None:
-        """A copy made by the student's own `fork` must not answer requests too."""
-        if _getpid() != pid:
-            _exit(0)
 
     def _run(self, source: str, value: bool, figures: bool, functions: list[str]) -> dict[str, Any]:
         sys.stdout = sys.stderr = _OUTPUT
@@ -118,24 +110,8 @@ class Runner:
         cases = [Case(*case) for case in decode(request["cases"])]
         with standing_in(self.namespace, request["references"], request["rebuild"]):
             report = observe(self.namespace, request["observe"], request["kind"], cases)
+        self._mend()
         return {"report": encode(flatten(report))}
-
-    def _observe_in_fork(self, request: dict[str, Any]) -> None:
-        child = os.fork()
-        if child == 0:
-            try:
-                pid = _getpid()
-                reply = self._observe(request)
-                self._leave_if_forked(pid)
-                self._reply(reply)
-                _exit(_REPLIED)
-            finally:
-                _exit(1)
-        if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != _REPLIED:
-            self._reply({"died": True})
-
-
-_dumps, _getpid, _exit = json.dumps, os.getpid, os._exit
 
 
 def detach() -> tuple[IO[bytes], IO[bytes]]:
@@ -154,4 +130,4 @@ def main() -> None:
     warm_up()
     setup = json.loads(requests.readline())
     load_kit(setup["kit"], setup["imports"])
-    Runner(requests, replies, setup["scratch"], forks=False).serve()
+    Runner(requests, replies, setup["scratch"]).serve()

@@ -77,6 +77,6 @@ def _session(confinement: Confinement, scratch: str, pipes: list[int]) -> NoRetu
             replies.write(json.dumps({"refused": str(error)}).encode() + b"\n")
             replies.flush()
         else:
-            runner.Runner(requests, replies, scratch, forks=True).serve()
+            runner.Runner(requests, replies, scratch).serve()
     finally:
         os._exit(1)

@@ -1,0 +1,129 @@
+"""Released lessons, run in a kernel that cannot import our package."""
+
+import ast
+import json
+import re
+import shutil
+import zipfile
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from grader.course.handout import write_handout
+from grader.exercises.lesson import source_of
+from grader.exercises.recording import record
+from grader.kit import record as stored
+from tests.courses import (
+    FILE,
+    FIRST,
+    cell,
+    code,
+    grading,
+    inserted,
+    make_course,
+    needs_sandbox,
+    raw,
+    worked,
+)  # fmt: skip
+from tests.shipped import COURSE, LESSON_IDS, lesson
+
+each_lesson = pytest.mark.parametrize("id", LESSON_IDS)
+
+
+def execute(notebook, folder, absent=("grader", "nbgrader", "sklearn", "statsmodels")):
+    block = code(f"import sys; sys.modules.update(dict.fromkeys({absent!r}))")
+    cells = [each | {"id": f"c{n}"} for n, each in enumerate([block, *notebook["cells"]])]
+    cells = [
+        each | {"execution_count": None} if each["cell_type"] == "code" else each for each in cells
+    ]
+    node = nbformat.reads(json.dumps(notebook | {"cells": cells}), 4)
+    NotebookClient(node, allow_errors=True, timeout=300).execute(cwd=folder)
+    return node
+
+
+def outputs(node, kind):
+    return [o for c in node.cells for o in c.get("outputs", ()) if o.output_type == kind]
+
+
+def shown(cell):
+    return "".join(o.get("text") or "\n".join(o.get("traceback", ())) for o in cell.outputs)
+
+
+def released(id, tmp_path):
+    return shutil.copytree(COURSE.root / "notebooks" / id, tmp_path / id)
+
+
+@each_lesson
+def test_run_all_on_an_untouched_lesson_says_what_each_cell_needs(id, tmp_path):
+    folder = released(id, tmp_path)
+    node = execute(json.loads((folder / f"{id}.ipynb").read_bytes()), folder)
+    errors = ["\n".join(error.traceback) for error in outputs(node, "error")]
+    assert len(errors) >= len(lesson(id).answer_names)
+    for error in errors:
+        assert error.startswith("○"), error
+        assert any(name in error for name in lesson(id).answer_names)
+    assert f"0 of {len(lesson(id).answer_names)} exercises pass" in shown(node.cells[-1])
+
+
+@needs_sandbox
+@each_lesson
+def test_a_single_file_handout_runs_in_an_empty_folder_and_grades(id, tmp_path):
+    handout = json.loads(write_handout(COURSE, id, True, tmp_path / "out").read_bytes())
+    answers = {each["id"]: each["source"] for each in worked(id)["cells"]}
+    for each in handout["cells"]:
+        each["source"] = answers.get(each["id"], each["source"])
+    (tmp_path / "empty").mkdir()
+    node = execute(handout, tmp_path / "empty", ("grader", "nbgrader", "sklearn", "ipywidgets"))
+    assert outputs(node, "error") == []
+    count = len(lesson(id).answer_names)
+    assert f"{count} of {count} exercises pass" in shown(node.cells[-1])
+    with grading(make_course(tmp_path / "course", len(LESSON_IDS)), id) as grade:
+        result = grade(nbformat.writes(node).encode()).result
+    assert result.score == result.max_score
+
+
+@each_lesson
+def test_a_released_folder_holds_no_answer_mistake_or_hidden_case(id):
+    folder, found = COURSE.root / "notebooks" / id, lesson(id)
+    assert {p.name for p in folder.iterdir() if p.is_file()} == {f"{id}.ipynb", "logitlab_kit.py"}
+    kit = ast.parse((folder / "logitlab_kit.py").read_text("utf-8"))
+    (files,) = [ast.literal_eval(n.value) for n in kit.body if ast.unparse(n).startswith("FILES =")]
+    specs = stored.loads(files.pop(stored.FILE)).specs
+    prose = [source_of(c) for c in json.loads((folder / f"{id}.ipynb").read_bytes())["cells"]]
+    text = re.sub(r"\s", "", "".join([*files.values(), *prose, repr(specs)]))
+    assert "HIDDENTESTS" not in text and "Modelanswer" not in text
+    for name, exercise in found.exercises.items():
+        assert len(specs[name].cases) == specs[name].shown == len(record(found, name).cases)
+        answer = re.sub(r"\s", "", found.reference(name))
+        assert (answer if exercise.kind == "code" else f"{name}={answer}") not in text
+        assert f"def {name}(" not in files["earlier.py"]
+    held_back = (COURSE.root / "grader/exercises/digits_held_back.csv").read_text().split()[1:]
+    assert not any(row in text for row in held_back)
+
+
+def test_a_zip_handout_is_the_released_folder(tmp_path):
+    with zipfile.ZipFile(write_handout(COURSE, FIRST, False, tmp_path)) as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == {
+            f"{FIRST}/{name}": (COURSE.root / "notebooks" / FIRST / name).read_bytes()
+            for name in (FILE, "logitlab_kit.py")
+        }
+
+
+def test_checks_hints_and_the_last_cell_as_a_student_sees_them(tmp_path):
+    folder = released(FIRST, tmp_path)
+    saved = worked(sigmoid="return 1 / 1 + np.exp(-z)", logit="return np.log(odds(p))")
+    saved["cells"][-1:-1] = [code("import mine"), code("hint(sigmoid)"), code("hint('sigmoid')")]
+    saved["cells"] = [c for c in saved["cells"] if not c["source"].startswith("plots.")]
+    (folder / FILE).write_bytes(raw(saved))
+    (folder / "mine.py").touch()
+    node = execute(inserted(saved, "setup", "odds = lambda p: p / (1 - p)"), folder)
+    failure = shown(cell(node, "sigmoid-check"))
+    for words in ("sigmoid(z)", "expected", "got", "Python divides before it adds"):
+        assert words in failure
+    assert "Traceback" not in failure and len(failure.splitlines()) < 14
+    assert "<svg" in cell(node, "sigmoid-check").outputs[0].data["text/html"]
+    first, second, last = map(shown, node.cells[-3:])
+    assert "Hint 1" in first and "Hint 2" not in first and "Hint 2" in second
+    assert "logit passes here but not in the saved file (NameError: name 'odds'" in last
+    assert "mine.py will not be there" in last
