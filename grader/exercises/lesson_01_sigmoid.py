@@ -88,10 +88,21 @@ logit = Code(
             "The logarithm covers only the top of the fraction. It should cover all of the odds.",
             "return np.log(p) / (1 - p)",
         ),
+        Mistake(
+            "denominator-not-bracketed",
+            "Python divides before it subtracts, so your odds are all 0. Bracket the denominator.",
+            "return np.log(p / 1 - p)",
+        ),
     ],
     also=[
         "return np.log(p) - np.log1p(-p)",
         "from scipy import special\nreturn special.logit(p)",
+        """
+        result = np.zeros(np.shape(p))
+        for index, value in np.ndenumerate(p):
+            result[index] = np.log(value) - np.log(1 - value)
+        return result
+        """,
     ],
 )
 
@@ -118,6 +129,12 @@ p_from_odds = Derivation(
             "odds-taken-for-score",
             "`r` stands for the odds, not for their logarithm, so no exponential is needed yet.",
             "1 / (1 + sp.exp(-r))",
+        ),
+        Mistake(
+            "denominator-not-bracketed",
+            "Python divides before it adds, so the whole denominator needs brackets.",
+            "r / 1 + r",
+            "r / r + 1",
         ),
     ],
     also=["1 / (1 + 1 / r)", "1 - (r + 1) ** -1"],
@@ -304,6 +321,12 @@ sigmoid_derivative = Code(
             "Everything cancels. Python multiplies before it subtracts, so bracket the difference.",
             "return sigmoid(z) * 1 - sigmoid(z)",
         ),
+        Mistake(
+            "symbol-for-number",
+            "Your result is a SymPy expression. The symbols of the derivations hold no numbers: "
+            "work out g from the score, inside the function.",
+            "g = sp.Symbol('g')\nreturn g * (1 - g)",
+        ),
     ],
     also=["return sigmoid(z) * sigmoid(-z)", "return 0.25 / np.cosh(z / 2) ** 2"],
 )
@@ -384,13 +407,18 @@ log_sigmoid = Code(
             "before the logarithm can help. Neither may be formed on the way.",
             "return np.log(sigmoid(z))",
             "return -np.log1p(np.exp(-z))",
+        ),
+        Mistake(
+            "overflow-moved",
+            "This form mends the negative tail, but its exponential now overflows for a large "
+            "positive score. The exponent must never be positive.",
             "return z - np.log1p(np.exp(z))",
         ),
         Mistake(
             "epsilon-in-log",
             "A small constant inside the logarithm hides the infinity, but puts a floor under "
             "the result. The true value keeps falling with the score.",
-            *(f"return np.log(sigmoid(z) + 1e-{k})" for k in (12, 15, 16)),
+            *(f"return np.log(sigmoid(z) + 1e-{k})" for k in (8, 9, 10, 12, 15, 16)),
             *(f"return np.log(np.maximum(sigmoid(z), 1e-{k}))" for k in (10, 12, 15)),
         ),
         Mistake(
@@ -407,6 +435,12 @@ log_sigmoid = Code(
             "one-as-exponent",
             "`logaddexp` takes exponents, not the terms themselves. Which power of e equals 1?",
             "return -np.logaddexp(1, -z)",
+        ),
+        Mistake(
+            "exponential-twice",
+            "`logaddexp` takes the exponentials itself. Give it the two exponents.",
+            "return -np.logaddexp(1, np.exp(-z))",
+            "return -np.logaddexp(0, np.exp(-z))",
         ),
     ],
     also=[
@@ -442,8 +476,30 @@ damage_risk = Code(
             "The slope carries its own sign, so the score adds it and does not subtract it.",
             "return sigmoid(theta0 - theta1 * t)",
         ),
+        Mistake(
+            "intercept-missing",
+            "The intercept has gone. It was in the wrong place, but the score still needs it.",
+            "return sigmoid(theta1 * t)",
+        ),
+        Mistake(
+            "squashed-separately",
+            "Each term is squashed by itself, so the sum can pass 1. Add first, then squash once.",
+            "return sigmoid(theta0) + sigmoid(theta1 * t)",
+        ),
+        Mistake(
+            "weights-swapped",
+            "The weights have changed places. It is the slope that multiplies the temperature.",
+            "return sigmoid(theta1 + theta0 * t)",
+        ),
     ],
-    also=["return 1 / (1 + np.exp(-theta0 - t * theta1))"],
+    also=[
+        "return 1 / (1 + np.exp(-theta0 - t * theta1))",
+        """
+        if np.ndim(t) == 0:
+            return sigmoid(theta0 + theta1 * t)
+        return [sigmoid(theta0 + theta1 * each) for each in t]
+        """,
+    ],
 )
 
 EXERCISES = (

@@ -11,6 +11,7 @@ from .canvas import COLOURS, GREY, MARKERS, Slider, figure, live
 Curve = Callable[[Any], Any]
 
 _TEMPERATURES = np.linspace(28, 88, 200)
+_CLEAR = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 
 
 def _flights(ax: Any, flights: Table, ylabel: str = "probability of damage") -> None:
@@ -58,8 +59,8 @@ def stretching() -> None:
     odds = np.array([1 / 9, 1 / 3, 1, 3, 9])
     rows = (
         ("probability", [0.1, 0.25, 0.5, 0.75, 0.9], (0, 1), ["0.1", "0.25", "0.5", "0.75", "0.9"]),
-        ("odds", odds, (0, 10), ["1/9  ", "     1/3", "  1", "3", "9"]),
-        ("log-odds", np.log(odds), (-3, 3), [f"{z:.1f}" for z in np.log(odds)]),
+        ("odds", odds, (0, 10), ["1/9", "1/3", "1", "3", "9"]),
+        ("log-odds", np.log(odds), (-3, 3), ["−2.2", "−1.1", "0", "1.1", "2.2"]),
     )
     with figure(alt, size=(7.4, 3.0)) as ax:
         places = [(np.array(values) - low) / (high - low) for _, values, (low, high), _ in rows]
@@ -72,7 +73,8 @@ def stretching() -> None:
             ax.text(-0.025, height, left, ha="right", va="center")
             ax.text(1.015, height, right, va="center")
             for x, text in zip(at, row[3], strict=True):
-                ax.text(x, height - 0.25, text, ha="center", fontsize=9)
+                x += {"1/9": -0.012, "1/3": 0.016}.get(text, 0)  # Too close to be centred.
+                ax.text(x, height - 0.25, text, ha="center", fontsize=9, bbox=_CLEAR)
         ax.set(xlim=(-0.09, 1.06), ylim=(-0.4, 2.25), xticks=[])
         ax.set_yticks([2, 1, 0], [row[0] for row in rows])
         ax.tick_params(length=0)
@@ -125,7 +127,8 @@ def fit_by_hand(flights: Table, sigmoid: Curve) -> None:
     def draw(ax: Any, middle: float, slope: float) -> None:
         _flights(ax, flights)
         ax.plot(_TEMPERATURES, sigmoid(slope * (_TEMPERATURES - middle)), color="black")
-        ax.set_title(f"z = {-slope * middle:.2f} {slope:+.2f} t".replace("-", "−"))
+        sign = "-" if slope < 0 else "+"
+        ax.set_title(f"z = {-slope * middle:.2f} {sign} {abs(slope):.2f} t".replace("-", "−"))
         ax.legend(loc="center right")
 
     live(
@@ -145,5 +148,7 @@ def forecast(flights: Table, risk: Curve) -> None:
     with figure(alt) as ax:
         _flights(ax, flights)
         ax.plot(seen, risk(seen), "-", color="black", label="within the data")
-        ax.plot(_TEMPERATURES, risk(_TEMPERATURES), "--", color=GREY, lw=1.2, label="extrapolated")
+        beyond = (seen[0] > _TEMPERATURES) | (seen[-1] < _TEMPERATURES)
+        guessed = np.where(beyond, risk(_TEMPERATURES), np.nan)
+        ax.plot(_TEMPERATURES, guessed, "--", color=GREY, lw=1.2, label="extrapolated")
         ax.legend(loc="center right")
