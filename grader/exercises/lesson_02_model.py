@@ -117,6 +117,11 @@ def shapes_do_not_meet(*spellings: str) -> list[Mistake]:
     ]
 
 
+LIST_ADVICE = (
+    "Your probabilities are in a Python list, which cannot do arithmetic or comparisons entry "
+    "by entry. Turn it into a NumPy array first."
+)
+
 forward_pass = Code(
     "forward_pass",
     parts=[Part("single examples", single_examples)],
@@ -154,6 +159,11 @@ forward_pass = Code(
             "return theta[0] + sigmoid(theta[1:] @ measured)",
         ),
         Mistake(
+            "bias-for-each-feature",
+            "The intercept is added once for every feature. It belongs in the score just once.",
+            "return sigmoid(np.sum(theta[0] + theta[1:] * measured))",
+        ),
+        Mistake(
             "last-feature-only",
             "Only the last feature counts. Each term should be added to the score so far.",
             "return sigmoid(theta[0] + theta[-1] * measured[-1])",
@@ -169,6 +179,13 @@ forward_pass = Code(
             "them, so the intercept needs handling of its own.",
             "return sigmoid(theta @ measured)",
             says="mismatch in its core dimension",
+        ),
+        Mistake(
+            "dot-lengths-differ",
+            "Your dot product has one more weight than it has features. The intercept has no "
+            "feature to meet, unless you supply the constant 1.",
+            "return sigmoid(np.dot(theta, measured))",
+            says="not aligned",
         ),
     ],
     also=[
@@ -302,6 +319,12 @@ predict_proba = Code(
             "supplied sigmoid has no such trouble.",
             "return np.exp(X @ theta) / (1 + np.exp(X @ theta))",
         ),
+        Mistake(
+            "squeezed",
+            "With a single row your result loses its only axis. Squeezing removes every axis of "
+            "length 1, even the one for the examples.",
+            "return np.squeeze(sigmoid(X @ theta))",
+        ),
         *shapes_do_not_meet("return sigmoid(theta @ X)", "return sigmoid(add_bias(X) @ theta)"),
     ],
     also=[
@@ -359,6 +382,12 @@ class_probabilities = Code(
             "wrong-column-mended",
             "The rows add up to 1, but you have mended the wrong column. Class 1 was right.",
             "h = predict_proba(1 - theta, X)\nreturn np.column_stack([h, 1 - h])",
+        ),
+        Mistake(
+            "list-for-array",
+            LIST_ADVICE,
+            "h = list(predict_proba(theta, X))\nreturn np.column_stack([1 - h, h])",
+            says="and 'list'",
         ),
     ],
     also=[
@@ -434,6 +463,12 @@ predict = Code(
             "A plain `if` asks one question of the whole array. Each row needs its own decision.",
             "return 1 if predict_proba(theta, X) >= threshold else 0",
             says="truth value of an array",
+        ),
+        Mistake(
+            "list-for-array",
+            LIST_ADVICE,
+            "return list(predict_proba(theta, X)) >= threshold",
+            says="instances of 'list'",
         ),
     ],
     also=[
@@ -555,6 +590,11 @@ after_doubling = Question(
             "probability-taken-for-score",
             "0.75 is the probability, not the score. Go back to the score before you double.",
             "0.82",
+        ),
+        Mistake(
+            "probability-squared",
+            "Something is squared, but not the probability. A doubled score is more confident.",
+            "0.56",
         ),
         Mistake("odds-given", "Those are the new odds. Turn them back into a probability.", "9"),
     ],

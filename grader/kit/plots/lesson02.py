@@ -153,9 +153,11 @@ def boundary(X: Any, y: np.ndarray, theta: np.ndarray, predict: Function, height
     )
     grid, ends = _grid(120), np.array(_MASS)
     line = np.array([float(height(*theta, mass)) for mass in ends])
+    # In small batches, because a right answer may redo every probability for each row.
+    labels = np.concatenate([predict(theta, rows) for rows in np.split(grid, 720)])
     with figure(alt, size=_WIDE) as ax:
         _plane(ax, X, y)
-        surface = map(_square, (grid[:, 1], grid[:, 2], predict(theta, grid)))
+        surface = map(_square, (grid[:, 1], grid[:, 2], labels))
         ax.contourf(*surface, [0.5, 1.5], colors=[_SHADE])
         ax.plot(ends, line, "-", color="black", label="boundary_x2")
         ax.set_title(_right(predict(theta, np.asarray(X)), y))
