@@ -336,6 +336,13 @@ log_softmax = Code(
             SHIFTED + "return Z - np.log(np.exp(S).sum(axis=1, keepdims=True))",
         ),
         Mistake(
+            "log-sum-exp-only",
+            "That is L, one number for each row. Each class's log-probability compares its own "
+            "score with L.",
+            "return np.logaddexp.reduce(Z, axis=1, keepdims=True)",
+            "return np.logaddexp.reduce(Z, axis=1)",
+        ),
+        Mistake(
             "log-of-sum-missing",
             "The logarithm of a fraction is a difference of two logarithms. The denominator has "
             "lost its own.",
@@ -628,6 +635,12 @@ softmax_gradient = Code(
             ENCODED + "return X.T @ (Y - softmax(P))",
         ),
         Mistake(
+            "separate-sigmoids",
+            "Each score has been squashed on its own, which gives the gradient of one-vs-rest. "
+            "Here the classes share one unit of probability.",
+            ENCODED + "return X.T @ (Y - sigmoid(X @ Theta))",
+        ),
+        Mistake(
             "extra-slope-factor",
             "There is a spare factor like the sigmoid's slope. The logarithm has cancelled it.",
             ENCODED + "return X.T @ ((Y - P) * P * (1 - P))",
@@ -652,6 +665,7 @@ softmax_gradient = Code(
             "The shapes clash, as they do when K is read from labels that lack a class. The "
             "weights always have one column for each class.",
             "return X.T @ (one_hot(y, y.max() + 1) - softmax(X @ Theta))",
+            "return X.T @ ((y[:, None] == np.unique(y)) - softmax(X @ Theta))",
             says=BROADCAST,
         ),
     ],
@@ -813,6 +827,12 @@ with_reference = Code(
                 result[:, k] -= result[:, r]
             return result
             """,
+        ),
+        Mistake(
+            "only-reference-zeroed",
+            "Only the reference column has moved, so the gaps between the scores have changed. "
+            "Every column must move by the same amount.",
+            "result = Theta.copy()\nresult[:, r] = 0\nreturn result",
         ),
         Mistake(
             "reference-ignored",

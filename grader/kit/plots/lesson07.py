@@ -18,6 +18,8 @@ PARTIES = ("strong Dem", "weak Dem", "leans Dem", "neither", "leans Rep", "weak 
 _CLASSES = np.arange(len(PARTIES))
 _TICKS = [f"{k} {name}".replace(" ", "\n") for k, name in enumerate(PARTIES)]
 _LEANING = "selfLR (1 liberal, 7 conservative)"
+# Classes 0 and 5 meet on the maps, so they must not be the palette's two blues.
+_SHADES = [COLOURS[k] for k in (0, 1, 3, 4, 5, 2, 6)]
 _MAP = np.meshgrid(np.linspace(1, 7, 200), np.linspace(19, 91, 150))
 
 
@@ -108,7 +110,7 @@ def climb(value_after: Callable[[float, int], float], summit: float) -> None:
         "The gap to the maximum log-likelihood, on a log scale, against the number of steps. It "
         "falls steadily for three step sizes, and fastest for the largest."
     )
-    steps = (0, 5, 15, 40, 80, 150)
+    steps = (0, 5, 20, 50, 100)
     with figure(alt) as ax:
         for alpha, marker in zip((0.0005, 0.001, 0.002), MARKERS, strict=False):
             gaps = [summit - value_after(alpha, count) for count in steps]
@@ -189,7 +191,7 @@ def regions(voters: Table, classify: Callable[[np.ndarray], Mapping[str, Any]]) 
             classes = np.reshape(guess, leaning.shape)
             for k in np.unique(classes).astype(int):
                 inside = classes == k
-                ax.contourf(leaning, age, inside, [0.5, 1], colors=[COLOURS[k]], alpha=0.3)
+                ax.contourf(leaning, age, inside, [0.5, 1], colors=[_SHADES[k]], alpha=0.3)
                 ax.contour(leaning, age, inside, [0.5], colors="black", linewidths=0.7)
                 centre = leaning[inside].mean(), age[inside].mean()
                 ax.text(*centre, k, ha="center", va="center", fontweight="bold")
