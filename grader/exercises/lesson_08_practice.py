@@ -229,6 +229,22 @@ standardise_like = Code(
             scaled("np.vstack([F, F_train]).mean(axis=0)", "np.vstack([F, F_train]).std(axis=0)"),
         ),
         Mistake(
+            "whole-matrix",
+            "One mean or spread serves the whole table. Each column needs its own.",
+            scaled("F_train.mean()", "F_train.std()"),
+            scaled("F_train.mean(axis=0)", "F_train.std()"),
+        ),
+        Mistake(
+            "constant-column-not-centred",
+            "A column that is constant in training may vary in the new rows. It is left "
+            "unscaled, but its training mean is still subtracted.",
+            *(
+                "spread = F_train.std(axis=0)\n"
+                f"return np.where(spread == 0, {instead}, (F - F_train.mean(axis=0)) / spread)"
+                for instead in ("0", "F")
+            ),
+        ),
+        Mistake(
             "sample-deviation",
             "That standard deviation divides by m − 1. The population one divides by m.",
             scaled("F_train.mean(axis=0)", "F_train.std(axis=0, ddof=1)"),
@@ -414,7 +430,8 @@ fit_penalised = Code(
         "This is lesson 5's loop with the gradient and the Hessian of J in place of those of ℓ.",
         "At each step, solve a linear system with the penalised Hessian. The penalty belongs on "
         "its diagonal alone: subtracting a plain number would change every entry.",
-        "Stop when a step is tiny, and cap the number of steps at a few dozen.",
+        "Mind the signs: H curves downwards, and the penalty adds to that. Stop when a step is "
+        "tiny, and cap the number of steps at a few dozen.",
     ],
     mistakes=[
         Mistake(
@@ -442,6 +459,12 @@ fit_penalised = Code(
             "one-step",
             "That is where the first Newton step lands. Keep stepping until the steps are tiny.",
             newton("penalised_gradient(theta, X, y, lam)", steps=1),
+        ),
+        Mistake(
+            "stopped-early",
+            "The steps go the right way, but end too soon. Separable rows with a tiny penalty "
+            "need more of them, so stop by the size of the step.",
+            newton("penalised_gradient(theta, X, y, lam)", steps=5),
         ),
     ],
     also=[
@@ -631,6 +654,12 @@ precision_recall = Code(
             counted(BOTH_SHARES, empty="np.nan"),
             counted(BOTH_SHARES, empty="0"),
         ),
+        Mistake(
+            "both-shares-excused",
+            "One empty denominator sets both of your shares to 1. The other share can still be "
+            "worked out, and may be 0.",
+            counted(f"({BOTH_SHARES}) if tp + fp and tp + fn else (1, 1)"),
+        ),
     ],
     also=[
         counted(f"[{BOTH_SHARES}]"),
@@ -682,7 +711,8 @@ auc = Code(
     needs=["precision_recall"],
     hints=[
         "Split the scores by label, then compare every positive with every negative.",
-        "Two loops will do. So will a column of positives set against a row of negatives.",
+        "Two loops will do. So will a column of positives set against a row of negatives. "
+        "Sorting is riskier, because it puts tied rows in an arbitrary order.",
     ],
     mistakes=[
         Mistake(
@@ -862,6 +892,8 @@ classify_digits = Code(
         "fixes the strength. Prepare both sets of pixels in the same way.",
         "The best strength depends on the scale: raw pixels need a much larger one than pixels "
         "between 0 and 1. Try powers of ten.",
+        "One-vs-one by summed scores seldom clears the bar here: a digit's total is swayed by "
+        "models that never saw the true one. Try one-vs-rest or softmax.",
     ],
     mistakes=[
         Mistake(
@@ -881,6 +913,13 @@ classify_digits = Code(
             "overshoot, with the same result.",
             "return newton_step(np.zeros(65), add_bias(pixels), y == 0)",
             says="Singular matrix",
+        ),
+        Mistake(
+            "strength-not-fixed",
+            "Your learner was called without a strength. The reductions pass it only rows and "
+            "labels, so wrap it in a function of those two.",
+            "return fit_one_vs_rest(fit_penalised, add_bias(pixels), y, 10)",
+            says="required positional argument: 'lam'",
         ),
         Mistake(
             "training-rows-read",
