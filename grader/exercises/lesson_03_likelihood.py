@@ -243,6 +243,14 @@ likelihood = Code(
             "This is the logarithm of the likelihood. Here we want the probability itself.",
             *with_h("np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))"),
         ),
+        Mistake(
+            "sizes-mismatch",
+            "The sizes in a matrix product do not match. `X` already holds its column of ones, "
+            "and `predict_proba` takes the weights first.",
+            "return np.prod(predict_proba(theta, add_bias(X)))",
+            "return np.prod(predict_proba(X, theta))",
+            says="mismatch in its core dimension",
+        ),
         Mistake("broadcast", BROADCAST, *with_h("np.prod(np.where(y[:, None], h, 1 - h))")),
     ],
     also=[
@@ -274,6 +282,7 @@ copies_to_zero = Question(
             "Nearly. With that many copies the product is still just large enough to be stored.",
             "73",
         ),
+        Mistake("one-too-many", "Nearly. The product has already vanished by then.", "75"),
         Mistake(
             "leading-digits-dropped",
             "One copy does not cost a whole number of powers of ten. The 3.9 counts too.",
@@ -306,6 +315,16 @@ log_of_product = Derivation(
             "logs-multiplied",
             "The flights' probabilities are multiplied, so their logarithms are added.",
             "(y1 * a1 + (1 - y1) * b1) * (y2 * a2 + (1 - y2) * b2)",
+        ),
+        Mistake(
+            "factors-multiplied",
+            "This is 0 for both labels. Within one flight, too, the product becomes a sum.",
+            "y1 * a1 * (1 - y1) * b1 + y2 * a2 * (1 - y2) * b2",
+        ),
+        Mistake(
+            "logarithm-twice",
+            "The a's and b's are logarithms already, so your answer needs no `sp.log`.",
+            "y1 * sp.log(a1) + (1 - y1) * sp.log(b1) + y2 * sp.log(a2) + (1 - y2) * sp.log(b2)",
         ),
         Mistake(
             "exponents-kept",
@@ -382,6 +401,12 @@ log_likelihood = Code(
             "complement-of-log",
             "The logarithm of 1 − h is not 1 minus the logarithm of h. Use the sigmoid's symmetry.",
             *with_h("np.sum(y * log_sigmoid(z) + (1 - y) * (1 - log_sigmoid(z)))"),
+        ),
+        Mistake(
+            "complement-of-score",
+            "It is the probability that is taken from 1, not the score. By symmetry, which score "
+            "has 1 − h as its sigmoid?",
+            *with_h("np.sum(y * log_sigmoid(z) + (1 - y) * log_sigmoid(1 - z))"),
         ),
         Mistake(
             "sigmoid-twice",
@@ -527,6 +552,7 @@ best_constant = Derivation(
     ],
     mistakes=[
         Mistake("odds", "Those are the odds of damage. We want its probability.", "k / (m - k)"),
+        Mistake("upside-down", "This is more than 1, so it cannot be a probability.", "m / k"),
         Mistake("complement", "That is the best probability of no damage.", "1 - k / m"),
         Mistake(
             "inner-minus-lost",
