@@ -31,16 +31,21 @@ def problem(rng: Rng, m: int, n: int, whole: bool = False) -> Problem:
     return X, labels(rng, m), start, round(float(alpha), 3)
 
 
+def row_counts(rng: Rng, m: int) -> np.ndarray:
+    """All different, none 1 and some not whole, so that `gradient` cannot take the step."""
+    return rng.choice([0.5, 1.5, 2, 2.5, 3], m, replace=False)
+
+
 def single_steps(rng: Rng) -> Cases:
     for m, n in ((3, 2), (5, 3), (1, 4), (2, 5)):
         X, y, theta, alpha = problem(rng, m, n)
-        yield call(theta, X, y, alpha)
+        yield call(theta, X, y, alpha, row_counts(rng, m))
 
 
 def single_steps_from_integers(rng: Rng) -> Cases:
     for m, n in ((3, 2), (4, 3)):
         X, y, theta, alpha = problem(rng, m, n, whole=True)
-        yield call(theta, X, y, alpha)
+        yield call(theta, X, y, alpha, row_counts(rng, m))
 
 
 def climbs(rng: Rng) -> Cases:
@@ -122,8 +127,17 @@ def short_batches(rng: Rng) -> Cases:
 
 
 def stepping(direction: str) -> str:
-    """A single update along `direction`, which may use the probabilities h."""
-    return f"h = sigmoid(X @ theta)\nreturn theta + alpha * ({direction})"
+    """A single update along `direction`, which may use h and the counted errors."""
+    errors = "h = sigmoid(X @ theta)\nerrors = counts * (y - h)"
+    return f"{errors}\nreturn theta + alpha * ({direction})"
+
+
+def counting_by_example(target: str) -> str:
+    return f"""
+        for row, label, count in zip(X, y, counts):
+            {target} = theta + alpha * count * (label - sigmoid(row @ theta)) * row
+        return theta
+        """
 
 
 UPDATE = "theta = theta + alpha * gradient(theta, X, y)"
@@ -131,6 +145,8 @@ DESCEND = "theta = theta - alpha * gradient(theta, X, y)"
 AVERAGED = f"{UPDATE} / len(y)"
 IN_PLACE = "theta += alpha * gradient(theta, X, y)"
 IN_TURN = "for j in range(len(theta)):\n    theta[j] += alpha * gradient(theta, X, y)[j]"
+COUNTED = "(X.T @ (counts * (y - sigmoid(X @ theta))))"
+COUNTED_IN_TURN = IN_TURN.replace("gradient(theta, X, y)", COUNTED)
 BY_EXAMPLE = (
     "for row, target in zip(X, y):\n"
     "    theta = theta + alpha * (target - sigmoid(row @ theta)) * row"
@@ -241,103 +257,113 @@ step_with_loops = Code(
     hints=[
         "Keep two arrays: the old weights, which you only read, and new ones, made of floats.",
         "For each example, add up its score, squash it, and subtract that from the label.",
-        "Each example then adds to each new weight its error, times that input, times the step.",
+        "Each example then adds to each new weight its error, times its count, that input and α.",
     ],
     mistakes=[
+        Mistake(
+            "counts-ignored",
+            "Every row counts once in your step, as it does in `gradient`. Each row's term has "
+            "to be scaled by its own count.",
+            "return theta + alpha * gradient(theta, X, y)",
+        ),
+        Mistake(
+            "count-misplaced",
+            "A count scales the row's whole term, and leaves its label and its score alone.",
+            stepping("X.T @ (counts * y - h)"),
+            stepping("gradient(theta, counts[:, None] * X, y)"),
+        ),
         Mistake(
             "descends",
             "You step downhill. For ascent the error is the label minus the probability, and "
             "the step is added.",
-            stepping("X.T @ (h - y)"),
+            stepping("-X.T @ errors"),
         ),
-        Mistake("mean-for-sum", MEAN, stepping("X.T @ (y - h) / len(y)")),
+        Mistake("mean-for-sum", MEAN, stepping("X.T @ errors / len(y)")),
         Mistake(
             "feature-factor-missing",
             "Every weight moves by the same amount. Each error has to be multiplied by the input "
             "that belongs to that weight.",
-            stepping("np.sum(y - h)"),
+            stepping("np.sum(errors)"),
         ),
         Mistake(
             "extra-sigmoid-slope",
             "There is a factor h(1 − h) too many. It cancelled when you derived the gradient.",
-            stepping("X.T @ ((y - h) * h * (1 - h))"),
+            stepping("X.T @ (errors * h * (1 - h))"),
         ),
         Mistake(
             "last-example-only",
             "Only the last example counts. Each one should add to the total, not replace it.",
-            stepping("(y[-1] - h[-1]) * X[-1]"),
+            stepping("errors[-1] * X[-1]"),
         ),
         Mistake(
             "first-example-only",
             "Only the first example counts. Is the `return` inside the loop?",
-            stepping("(y[0] - h[0]) * X[0]"),
+            stepping("errors[0] * X[0]"),
         ),
         Mistake(
             "elementwise-product",
             "You have one row for each example. Those rows still have to be added up.",
-            stepping("(y - h)[:, None] * X"),
+            stepping("errors[:, None] * X"),
         ),
         Mistake(
             "summed-to-one-number",
             "All the weights share one total. Sum over the examples only, once for each weight.",
-            stepping("np.sum(X.T @ (y - h))"),
+            stepping("np.sum(X.T @ errors)"),
         ),
         Mistake(
             "total-not-reset",
             "The first weight is right, but its total spills into the next. Start each from zero.",
-            stepping("np.cumsum(X.T @ (y - h))"),
+            stepping("np.cumsum(X.T @ errors)"),
         ),
         Mistake(
             "score-not-reset",
             "Each example's score carries on from the one before. Start each from zero.",
-            stepping("X.T @ (y - sigmoid(np.cumsum(X @ theta)))"),
+            stepping("X.T @ (counts * (y - sigmoid(np.cumsum(X @ theta))))"),
         ),
         Mistake(
             "score-not-summed",
             "Each weight gets a probability of its own. An example has one score, summed over "
             "all its inputs before the sigmoid is applied.",
-            stepping("np.sum((y[:, None] - sigmoid(X * theta)) * X, axis=0)"),
+            stepping("counts @ ((y[:, None] - sigmoid(X * theta)) * X)"),
         ),
         Mistake(
             "sigmoid-missing",
             "The label is compared with the raw score. Turn the score into a probability first.",
-            stepping("X.T @ (y - X @ theta)"),
+            stepping("X.T @ (counts * (y - X @ theta))"),
         ),
         Mistake(
             "broadcast-in-sum",
             "Every label meets every probability: a column of shape (m, 1) and an array of shape "
             "(m,) broadcast to (m, m), and the sum hides it.",
-            stepping("(X.T @ (y[:, None] - h)).sum(axis=1)"),
-            stepping("(X.T @ (y - h[:, None])).sum(axis=1)"),
+            stepping("(counts * X.T @ (y[:, None] - h)).sum(axis=1)"),
+            stepping("(counts * X.T @ (y - h[:, None])).sum(axis=1)"),
         ),
         Mistake(
             "step-size-ignored",
             "You add the whole gradient. It should be scaled by the step size.",
-            "return theta + gradient(theta, X, y)",
+            f"return theta + {COUNTED}",
         ),
         Mistake(
             "change-only",
             "That is the move, not where it leads. Add it to the old weights.",
-            "return alpha * gradient(theta, X, y)",
-            "return gradient(theta, X, y)",
+            f"return alpha * {COUNTED}",
+            f"return {COUNTED}",
         ),
-        Mistake("one-after-another", ONE_BY_ONE, f"theta = theta * 1.0\n{IN_TURN}\nreturn theta"),
-        Mistake("updates-per-example", PER_EXAMPLE, f"{BY_EXAMPLE}\nreturn theta"),
+        Mistake(
+            "one-after-another", ONE_BY_ONE, f"theta = theta * 1.0\n{COUNTED_IN_TURN}\nreturn theta"
+        ),
+        Mistake("updates-per-example", PER_EXAMPLE, counting_by_example("theta")),
         Mistake(
             "copy-is-alias",
             ALIAS,
-            f"{IN_TURN}\nreturn theta",
-            "theta[:] = theta + alpha * gradient(theta, X, y)\nreturn theta",
-            """
-            for row, target in zip(X, y):
-                theta[:] = theta + alpha * (target - sigmoid(row @ theta)) * row
-            return theta
-            """,
+            f"{COUNTED_IN_TURN}\nreturn theta",
+            f"theta[:] = theta + alpha * {COUNTED}\nreturn theta",
+            counting_by_example("theta[:]"),
         ),
         Mistake(
             "integer-buffer",
             INTEGERS,
-            "new = theta.copy()\nnew[:] = theta + alpha * gradient(theta, X, y)\nreturn new",
+            f"new = theta.copy()\nnew[:] = theta + alpha * {COUNTED}\nreturn new",
         ),
     ],
     also=[
@@ -347,12 +373,13 @@ step_with_loops = Code(
             total = 0
             for i in range(len(y)):
                 score = sum(theta[k] * X[i][k] for k in range(len(theta)))
-                total += (y[i] - 1 / (1 + np.exp(-score))) * X[i][j]
+                total += counts[i] * (y[i] - 1 / (1 + np.exp(-score))) * X[i][j]
             new.append(theta[j] + alpha * total)
         return new
         """,
-        "return theta + alpha * sum((t - sigmoid(row.dot(theta))) * row for row, t in zip(X, y))",
-        "return theta - alpha * np.einsum('ij,i->j', X, sigmoid(X @ theta) - y)",
+        "return theta + alpha * sum("
+        "c * (t - sigmoid(row.dot(theta))) * row for row, t, c in zip(X, y, counts))",
+        "return theta - alpha * np.einsum('ij,i,i->j', X, counts, sigmoid(X @ theta) - y)",
     ],
 )
 
@@ -380,6 +407,14 @@ gradient_ascent = Code(
             "step-size-ignored",
             "Your steps are the same whatever `alpha` is. It should scale each one.",
             *(climbing(UPDATE.replace("alpha", fixed)) for fixed in ("1", "0.1", "0.01")),
+        ),
+        Mistake(
+            "sizes-mismatch",
+            "The sizes in a matrix product do not match. `gradient` takes the weights first, and "
+            "the backward pass sums over the rows of `X`.",
+            climbing("theta = theta + alpha * gradient(X, y, theta)"),
+            climbing("theta = theta + alpha * X @ (y - sigmoid(X @ theta))"),
+            says="mismatch in its core dimension",
         ),
         Mistake(
             "start-ignored",
@@ -410,7 +445,7 @@ gradient_ascent = Code(
         ),
     ],
     also=[
-        climbing("theta = step_with_loops(theta, X, y, alpha)", "theta = theta0"),
+        climbing("theta = step_with_loops(theta, X, y, alpha, np.ones(len(y)))", "theta = theta0"),
         """
         while steps > 0:
             theta0 = theta0 - alpha * (sigmoid(X.dot(theta0)) - y).dot(X)
@@ -476,7 +511,7 @@ ascent_path = Code(
         path = np.zeros((steps + 1, len(theta0)))
         path[0] = theta0
         for k in range(steps):
-            path[k + 1] = step_with_loops(path[k], X, y, alpha)
+            path[k + 1] = step_with_loops(path[k], X, y, alpha, np.ones(len(y)))
         return path
         """,
     ],
@@ -547,6 +582,12 @@ step_limit = Code(
             "half-the-limit",
             "That is the step size that we shall use. The exercise asks for the limit itself.",
             "return 4 / np.linalg.eigvalsh(X.T @ X)[-1]",
+        ),
+        Mistake(
+            "product-missing",
+            "Only a square matrix has eigenvalues. Form the matrix product in the formula first.",
+            "return 8 / np.linalg.eigvalsh(X)[-1]",
+            says="must be square",
         ),
         Mistake(
             "largest-entry",
@@ -650,6 +691,7 @@ standardised_limit = Question(
             "That is half of the limit. Did you halve it, or add the two eigenvalues together?",
             "0.17",
         ),
+        Mistake("cut-short", "Nearly. Round to the nearest hundredth, not down.", "0.34"),
         Mistake("eigenvalue-only", "That is the eigenvalue. Now turn it into a step size.", "23"),
         Mistake(
             "sample-deviation",
@@ -679,6 +721,28 @@ ascend_until = Code(
             "At the cap you are out by one. Exactly `max_steps` updates are allowed, and counted.",
             stopping(cap="steps <= max_steps"),
             stopping(cap="steps < max_steps - 1"),
+        ),
+        Mistake(
+            "loop-variable-as-count",
+            "When the loop runs to its end, its variable is one less than the number of updates. "
+            "With a cap of 0, the loop never sets it at all.",
+            *(
+                f"""
+                {first}
+                for k in range(max_steps):
+                    if np.linalg.norm(gradient(theta, X, y)) <= tol:
+                        break
+                    {UPDATE}
+                return theta, k
+                """
+                for first in ("theta = theta0", "theta, k = theta0, 0")
+            ),
+        ),
+        Mistake(
+            "integer-buffer",
+            INTEGERS,
+            stopping(update=IN_PLACE).replace(".astype(float)", ".copy()"),
+            says="Cannot cast ufunc",
         ),
         Mistake(
             "tolerance-ignored",
@@ -767,6 +831,11 @@ minibatch_epoch = Code(
             "all-rows-each-time",
             "Every update uses all the rows. Each should see only its own batch.",
             batching(rows="slice(None)"),
+        ),
+        Mistake(
+            "slice-one-short",
+            "Each batch loses its last row. A slice already stops just before its end.",
+            batching(rows="slice(i, i + size - 1)"),
         ),
         Mistake(
             "batches-overlap",

@@ -58,9 +58,16 @@ def test_every_update_follows_the_numerical_gradient(problem):
     path = OURS["ascent_path"](X, y, theta, 0.1, 3)
     slopes = [approx_fprime(each, sm.Logit(y, X).loglike, centered=True) for each in path[:-1]]
     assert_allclose(np.diff(path, axis=0), 0.1 * np.array(slopes), atol=1e-7)
-    assert_allclose(OURS["step_with_loops"](theta, X, y, 0.1), path[1])
+    assert_allclose(OURS["step_with_loops"](theta, X, y, 0.1, np.ones(len(y))), path[1])
     assert_allclose(OURS["gradient_ascent"](X, y, theta, 0.1, 3), path[3])
     assert_allclose(OURS["minibatch_epoch"](theta, X, y, 0.1, len(y)), path[1])
+
+
+def test_counts_act_as_the_frequency_weights_of_statsmodels(problem):
+    X, y, theta = problem
+    counts = np.resize([2, 0.5, 3], len(y))
+    uphill = sm.GLM(y, X, sm.families.Binomial(), freq_weights=counts).score(theta)
+    assert_allclose(OURS["step_with_loops"](theta, X, y, 0.1, counts), theta + 0.1 * uphill)
 
 
 def test_batches_of_one_agree_with_scikit_learn(problem):

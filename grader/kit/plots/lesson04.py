@@ -87,7 +87,7 @@ def together(X: Array, y: Array, step: Function, gradient: Function) -> None:
     for axis in np.eye(2):
         turns.append(turns[-1] + size * axis * gradient(turns[-1], X, y))
     routes = {
-        "your step: both at once": [start, step(start, X, y, size)],
+        "your step: both at once": [start, step(start, X, y, size, np.ones(len(y)))],
         "θ₀ first, then θ₁": turns,
     }
     with figure(alt) as ax:
