@@ -478,6 +478,13 @@ hessian = Code(
             with_h("return -X.T @ (h[:, None] * (1 - h)) @ X"),
         ),
         Mistake(
+            "shapes-mismatch",
+            "The shapes in a matrix product do not fit. X is (m, n), so W must be (m, m): the m "
+            "weights on their own are not yet a diagonal matrix.",
+            with_h("return -X.T @ (h * (1 - h)) @ X"),
+            says="mismatch in its core dimension",
+        ),
+        Mistake(
             "last-example-only",
             "Only the last example counts. Each one should be added to a running total.",
             with_h("return -h[-1] * (1 - h[-1]) * np.outer(X[-1], X[-1])"),
@@ -607,6 +614,17 @@ newton_step = Code(
             "theta -= np.linalg.solve(hessian(theta, X), gradient(theta, X, y))\nreturn theta",
             says="Cannot cast",
         ),
+        Mistake(
+            "integer-copy",
+            "A copy of an array of integers holds only integers, so `+=` and `-=` cannot put "
+            "fractions into it. Plain `+` and `-` make a new array of the right type.",
+            """
+            new = theta.copy()
+            new -= np.linalg.solve(hessian(theta, X), gradient(theta, X, y))
+            return new
+            """,
+            says="Cannot cast",
+        ),
     ],
     also=[
         "return theta - np.linalg.inv(hessian(theta, X)).dot(gradient(theta, X, y))",
@@ -670,6 +688,23 @@ halved_step = Code(
             "You are halving the new θ, which pulls it towards zero. Halve the move, which pulls "
             "it back towards the old θ.",
             halving_loop(shrink="new / 2"),
+        ),
+        Mistake(
+            "new-theta-as-move",
+            "`newton_step` returns the new θ, not the move. The move is how far that lies from "
+            "the old θ.",
+            halving_loop().replace("newton_step(theta, X, y)", "theta + newton_step(theta, X, y)"),
+        ),
+        Mistake(
+            "rise-refused",
+            "You refuse any large change in ℓ. Only a fall counts against a step: a rise is what "
+            "we want.",
+            halving_loop("abs(after - before) <= slack", tries=50),
+        ),
+        Mistake(
+            "slack-wrong-side",
+            "You demand a rise of `slack`. It is an allowance: ℓ may fall by that much.",
+            halving_loop("after >= before + slack", tries=50),
         ),
         Mistake(
             "comparison-reversed",
@@ -756,8 +791,8 @@ fit_newton = Code(
         ),
         Mistake(
             "tolerance-ignored",
-            "You go on after a step has gained less than `tol`. The test is on the rise in ℓ, not "
-            "on the gradient or the move.",
+            "You go on after a step has gained less than `tol`. Test the rise in ℓ over that one "
+            "step: not the gradient, the move, or the rise since the start.",
             fit_loop(stop="gain < 1e-10"),
             fit_loop(stop="np.linalg.norm(theta - old) < tol", count="min(max_steps, 8)"),
         ),
@@ -810,6 +845,11 @@ working_target = Derivation(
             "score-missing",
             "Fitting that target gives the move. The new θ also contains the old one.",
             "(y - h) / w",
+        ),
+        Mistake(
+            "weight-left-in",
+            "That is the target times its weight. Least squares supplies that factor itself.",
+            "w * z + y - h",
         ),
         Mistake(
             "weight-not-undone",

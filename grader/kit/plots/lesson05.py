@@ -1,6 +1,7 @@
 """Figures for lesson 05. Each draws the functions that it is given."""
 
 from collections.abc import Callable, Sequence
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -184,26 +185,48 @@ def made_up(n: int, m: int = 2000) -> tuple[np.ndarray, np.ndarray]:
     return X, (rng.random(m) < expit(2 * X[:, 1:].sum(axis=1) / np.sqrt(n - 1))).astype(int)
 
 
+def _seconds(step: Function, n: int) -> float:
+    X, y = made_up(n)
+    return min(timeit(lambda: step(np.zeros(n), X, y), number=1) for _ in range(3))
+
+
+def _too_slow(step: Function) -> bool:
+    """Whether Python loops over every entry of H would keep the student waiting for minutes."""
+    slow = _seconds(step, 32) > 0.3
+    if slow:
+        print(
+            "Your Newton step would take minutes on the larger problems. Rewrite `hessian` with\n"
+            "matrix products in place of loops, then run this cell again."
+        )
+    return slow
+
+
 def _steps_needed(
-    fit: Function, ascend: Function, log_likelihood: Function, X: np.ndarray, y: np.ndarray
+    step: Function, ascend: Function, log_likelihood: Function, X: np.ndarray, y: np.ndarray
 ) -> tuple[int, int]:
-    """For Newton and for ascent to come within 1e-6 of the top, giving up at 10 and 1,000."""
-    goal = log_likelihood(fit(X, y), X, y) - 1e-6
-    newton = next((k for k in range(1, 10) if log_likelihood(fit(X, y, k), X, y) > goal), 10)
+    """For Newton and for ascent to come within 1e-6 of the top, which six Newton steps reach."""
+    theta, heights = np.zeros(X.shape[1]), []
+    for _ in range(6):
+        theta = np.asarray(step(theta, X, y))
+        heights.append(log_likelihood(theta, X, y))
+    goal = heights[-1] - 1e-6
+    newton = 1 + int(np.argmax(np.array(heights) > goal))
     theta, alpha, ascent = np.zeros(X.shape[1]), _step_size(X), 0
     while ascent < 1000 and log_likelihood(theta, X, y) <= goal:
         theta, ascent = ascend(X, y, theta, alpha, 1), ascent + 1
     return newton, ascent
 
 
-def cost(fit: Function, ascend: Function, log_likelihood: Function) -> None:
+def cost(step: Function, ascend: Function, log_likelihood: Function) -> None:
+    if _too_slow(step):
+        return
     alt = (
         "Left: as the number of weights grows, Newton needs about five steps and ascent many more. "
         "Right: in multiplications Newton is cheaper for few weights, and ascent for many."
     )
     m, n = 2000, 2 ** np.arange(1, 8)
     problems = (made_up(int(size), m) for size in n)
-    steps = np.transpose([_steps_needed(fit, ascend, log_likelihood, X, y) for X, y in problems])
+    steps = np.transpose([_steps_needed(step, ascend, log_likelihood, X, y) for X, y in problems])
     prices = (2 * m * n + m * n**2 + n**3 / 3, 2 * m * n)
     for name, row in (("n", n), ("Newton steps", steps[0]), ("ascent steps", steps[1])):
         print(f"{name:12}", *(f"{value:4}" for value in row))
@@ -218,6 +241,14 @@ def cost(fit: Function, ascend: Function, log_likelihood: Function) -> None:
             ax.set_xticks(n, map(str, n))
             ax.set_xlabel("number of weights n")
         left.legend(loc="upper left")
+
+
+def clock(gradient: Function, step: Function) -> None:
+    if _too_slow(step):
+        return
+    print(f"{'n = 4':>23}{'n = 256':>12}")
+    for name, function in (("gradient", gradient), ("newton_step", step)):
+        print(f"{name:11}", *(f"{1000 * _seconds(function, n):8.2f} ms" for n in (4, 256)))
 
 
 def band(flights: Table, interval: Function) -> None:
