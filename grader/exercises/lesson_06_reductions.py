@@ -172,8 +172,8 @@ def newton(X, z):
 # An absent class has no maximum, so nothing repeatable could be recorded for it.
 NEWTON_IF_IT_CAN = NEWTON + "fit = newton if len(set(y)) == K else fit\n"
 LEARNER_IGNORED = (
-    "You have called `fit_newton` by name. Use the learner that is passed in, so that the "
-    "caller can choose another."
+    "You have called `fit_logistic` or `fit_newton` by name. Use the learner that is passed in, "
+    "so that the caller can choose another."
 )
 SIGNED_LABELS = "The learner expects labels of 0 and 1, but was given −1 and +1."
 NO_AXIS = (
@@ -290,6 +290,31 @@ fit_one_vs_rest = Code(
                     "y[y == k] = 1; y[y != k] = 0",
                 )
             ),
+        ),
+        Mistake(
+            "relabelled-in-turn",
+            "You relabel in two passes, and the second mistakes new labels for old ones, as 0 and "
+            "1 are class numbers too. Make every comparison on `y` itself.",
+            *(
+                "columns = []\nfor k in range(K):\n    z = y.copy()\n"
+                f"    {relabel}\n    columns.append(fit(X, z))\nreturn np.column_stack(columns)"
+                for relabel in (
+                    "z[z == k] = 1; z[z != 1] = 0",
+                    "z[z == k] = 1; z[z != k] = 0",
+                    "z[z != k] = 0; z[z == k] = 1",
+                )
+            ),
+        ),
+        Mistake(
+            "reshaped-not-transposed",
+            "The weights are all there, but in the wrong places. Reshaping keeps their order; it "
+            "does not turn rows into columns.",
+            "return np.array([fit(X, y == k) for k in range(K)]).reshape(-1, K)",
+        ),
+        Mistake(
+            "bias-added-again",
+            "Each column has one weight too many. `X` already holds the column of ones.",
+            "X = np.column_stack([np.ones(len(X)), X])\n" + each_class("y == k"),
         ),
         Mistake(
             "one-theta-shared",
@@ -485,6 +510,14 @@ fit_one_vs_one = Code(
             "There are more models than pairs. Keep only those with s strictly below t.",
             each_pair(PAIR_FIT, "for s in range(K) for t in range(K) if s != t"),
             each_pair(PAIR_FIT, "for s in range(K) for t in range(s, K)"),
+            each_pair(PAIR_FIT, "for s in range(K) for t in range(K)"),
+        ),
+        Mistake(
+            "labels-not-masked",
+            "The learner was given different numbers of rows and labels. Select the same examples "
+            "from both.",
+            each_pair("fit(X[rows(s, t)], y == s)"),
+            says="mismatch in its core dimension",
         ),
         Mistake(
             "neighbours-only",
@@ -708,6 +741,11 @@ one_vs_one_seconds = Question(
             "22",
         ),
         Mistake(
+            "one-class-of-rows",
+            "Each fit is charged for the rows of one class, but a pair has two.",
+            "4.5",
+        ),
+        Mistake(
             "one-fit-for-all",
             "The 100 seconds are for all the fits of one-vs-rest together, not for one of them.",
             "180",
@@ -917,6 +955,12 @@ break_even = Derivation(
             "q is Adélie's probability given that the first split went left. The chance of "
             "going left is missing.",
             "1 - q",
+        ),
+        Mistake(
+            "gentoo-fixed-at-half",
+            "That is where Adélie's probability is one half. With three classes, it can draw "
+            "level with Gentoo on less.",
+            "1 / (2 * q)",
         ),
         Mistake(
             "wrong-leaf",
