@@ -182,7 +182,8 @@ def mark_by_hand(course, student, grade_id, score, comment=None):
         ("grade", "manual_score", score),
         ("comment", "manual_comment", comment),
     ):
-        rows = f"SELECT {table}.id {_GRADES.format(table=table)} WHERE student_id = ? AND base_cell.name = ?"
+        rows = f"SELECT {table}.id {_GRADES.format(table=table)}"
+        rows += " WHERE student_id = ? AND base_cell.name = ?"
         sql(
             course,
             f"UPDATE {table} SET {column} = ? WHERE id IN ({rows})",

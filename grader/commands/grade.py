@@ -76,7 +76,7 @@ def _from_submitted(submitted: Path, lesson: str, roster: lms.Roster | None) -> 
     folders = sorted(submitted.glob(f"[!.]*/{lesson}"))
     if not folders:
         raise UserError(
-            f"{submitted} has no work for {lesson}. Give the download's zip or folder after the lesson."
+            f"{submitted} has no work for {lesson}. Give a zip or a folder after the lesson."
         )
     download = lms.Download([from_submitted(folder, folder.parent.name) for folder in folders])
     return lms.with_roster(download, roster) if roster else download

@@ -112,11 +112,13 @@ class Assignment:
 
     @cached_property
     def imports(self) -> str:
-        """The lesson's own import statements, worth running once before any fork."""
-        program = self.lesson.program if self.lesson else []
-        return "\n".join(
-            s.source for s in program if isinstance(s.node, ast.Import | ast.ImportFrom)
-        )
+        """What the lesson and its right answers import, worth doing once before any fork."""
+        if not self.lesson:
+            return ""
+        own = [s for s in self.lesson.program if isinstance(s.node, ast.Import | ast.ImportFrom)]
+        others = "\n".join(text for each in self.lesson.exercises.values() for text in each.also)
+        modules = sorted(set(re.findall(r"\bfrom (scipy\.\w+) import", others)))
+        return "\n".join([*(s.source for s in own), *(f"import {name}" for name in modules)])
 
     @cached_property
     def signatures(self) -> dict[tuple[str, str], frozenset[str]]:

@@ -1,7 +1,6 @@
 """What `nbgrader_config.py` names, so that nbgrader's own commands grade as `logitlab` does."""
 
 import atexit
-import os
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +69,7 @@ def _grader(course: Course, lesson: str, sandbox: bool) -> Grader:
     """One warm grader, kept from student to student until the course changes under it."""
     course.secret()
     watched = [*course.solutions.glob("*/*"), course.root / ".secret", course.declarations(lesson)]
-    key = (lesson, sandbox, *((path, os.stat(path).st_mtime_ns) for path in watched if path))
+    key = (lesson, sandbox, *((path, path.stat().st_mtime_ns) for path in watched if path))
     if key not in _warm or not _warm[key].launcher.is_alive:
         _shut_down()
         launcher = launcher_for("sandbox" if sandbox else "none")

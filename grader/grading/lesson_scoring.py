@@ -7,6 +7,7 @@ five times the rest of grading. Any failure that might be due to that is tried a
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from grader.exercises.lesson import Lesson
@@ -48,6 +49,7 @@ class LessonScorer:
         self, work: Repaired, files: Mapping[str, bytes]
     ) -> tuple[dict[str, ExerciseResult], Transcript]:
         steps, marks = steps_that_count(work, self.lesson), dict[str, Mark]()
+        sound: set[str] = set()
         with self._attempt(work, files, steps) as shared:
             # Only these observations are ever quoted, so all are made before any hidden input
             # or reference has entered the process.
@@ -57,14 +59,17 @@ class LessonScorer:
             }
             # In the lesson's order, so that a reference is sent only once its own mark is settled.
             for name, spec in self.specs.items():
-                failed = [other for other in self.needs[name] if not marks[other].passed_unaided]
+                failed = [other for other in self.needs[name] if other not in sound]
                 references = {other: self.references[other] for other in failed}
                 is_slow = visible[name].halt == "timed_out"
                 quick = partial(shared.look, spec, limits.SHORT_STEP_SECONDS)
                 result = mark(spec, visible[name], quick, {} if is_slow else references)
-                if not _is_settled(spec, result):
-                    known = visible[name] if is_slow and references else None
-                    result = self._alone(spec, work, files, steps, references, known)
+                if result.verdict.outcome == "timed_out" and self.needs[name]:
+                    result = self._unhindered(spec, work, files, steps, references)
+                elif not _is_settled(spec, result):
+                    result = self._alone(spec, work, files, steps, references)
+                if result.passed_unaided:
+                    sound.add(name)
                 if result.verdict.fraction < 1 and (sooner := _until_clobbered(name, work, steps)):
                     # A later cell reused a helper's name. At its own check, it may have passed.
                     again = self._alone(spec, work, files, sooner, references)
@@ -85,6 +90,28 @@ class LessonScorer:
         with self._attempt(work, files, steps) as fresh:
             visible = visible or fresh.visible(spec, limits.STEP_SECONDS)
             return mark(spec, visible, partial(fresh.look, spec, limits.STEP_SECONDS), references)
+
+    def _unhindered(
+        self,
+        spec: Spec,
+        work: Repaired,
+        files: Mapping[str, bytes],
+        steps: list[Step],
+        references: Mapping[str, str],
+    ) -> Mark:
+        """Mark a slow answer on the references of all its prerequisites, the right ones too.
+
+        A right but slow gradient must not make the fit that calls it run out of time.
+        """
+        every = {other: self.references[other] for other in self.needs[spec.name]}
+        late = Report(halt="timed_out")
+        result = self._alone(spec, work, files, steps, every, late)
+        result = replace(result, follow_through=tuple(references) if result.follow_through else ())
+        if result.verdict.outcome in ("passed", "timed_out") or every == references:
+            return result
+        # It may need more of its own prerequisites than was asked for, such as a further argument.
+        own = self._alone(spec, work, files, steps, references)
+        return max(own, result, key=lambda each: each.verdict.fraction)
 
     @contextmanager
     def _attempt(

@@ -178,7 +178,7 @@ def _merge(
             place = max(place, home[at])
         else:
             next_answer = next((home[i] for i in range(at, len(own)) if i in home), len(originals))
-            # An edited copy of a supplied cell goes first, so that the instructor's has the last word.
+            # An edited copy of a supplied cell goes first, so that the instructor's prevails.
             edited = each.below >= 0 and bool(originals[each.below].cell.ids & each.cell.ids)
             place = max(place, min(each.below + (-0.5 if edited else 0.5), next_answer - 0.5))
         latest[at] = place

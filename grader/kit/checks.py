@@ -5,13 +5,15 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
+from time import perf_counter
 from typing import Any
 
 from .judge import Verdict, judge
 from .observe import observe
 from .record import shipped
 from .sketch import sketch
-from .spec import Report, Spec
+from .spec import ANSWER_SECONDS, Report, Spec
 
 _hints_given: Counter[str] = Counter()
 
@@ -35,7 +37,7 @@ def check(answer: Any) -> None:
     spec, namespace = _find(answer, sys._getframe(1).f_globals)
     verdict = try_out(spec, namespace)
     if verdict.outcome == "passed":
-        print(f"✓ {spec.name} passes.")
+        print(f"✓ {spec.name} passes.\n{_fill(verdict.message)}".strip())
         return
     if verdict.outcome == "wrong":
         _draw(spec, namespace)
@@ -51,10 +53,20 @@ def hint(answer: Any) -> None:
 
 
 def try_out(spec: Spec, namespace: Mapping[str, Any]) -> Verdict:
+    """The verdict. If it is a pass, any message is a warning."""
+    began = perf_counter()
     try:
-        return judge(spec, observe(namespace, spec.name, spec.kind, spec.cases))
+        verdict = judge(spec, observe(namespace, spec.name, spec.kind, spec.cases))
     except KeyboardInterrupt:
         return judge(spec, Report(halt="timed_out"))
+    # The grader's machine may be slower than this one.
+    if verdict.outcome == "passed" and (taken := perf_counter() - began) > ANSWER_SECONDS / 2:
+        warning = (
+            f"! {spec.name} took {taken:.0f} s, and grading stops an answer after "
+            f"{ANSWER_SECONDS:.0f} s. Take fewer steps, or replace a loop by array operations."
+        )
+        return replace(verdict, message=warning)
+    return verdict
 
 
 def _find(answer: Any, namespace: dict[str, Any]) -> tuple[Spec, Mapping[str, Any]]:

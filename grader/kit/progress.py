@@ -22,12 +22,14 @@ def progress() -> None:
     if being_graded():
         return
     record, live = shipped(), sys._getframe(1).f_globals
-    outcomes = {name: try_out(spec, live).outcome for name, spec in record.specs.items()}
+    verdicts = {name: try_out(spec, live) for name, spec in record.specs.items()}
+    outcomes = {name: verdict.outcome for name, verdict in verdicts.items()}
     for name, outcome in outcomes.items():
         print(f"{_SIGNS.get(outcome, '✗')} {name:<32} {outcome.replace('_', ' ')}")
     passed = [name for name, outcome in outcomes.items() if outcome == "passed"]
     print(f"\n{len(passed)} of {len(outcomes)} exercises pass.")
-    for line in _differences(record, passed, live):
+    slow = [verdicts[name].message for name in passed if verdicts[name].message]
+    for line in [*slow, *_differences(record, passed, live)]:
         print(line)
 
 

@@ -6,6 +6,8 @@ from typing import Any, Literal
 from .plain import Given
 
 Kind = Literal["code", "derivation", "question"]
+# What grading allows an answer for its visible cases, and again for its hidden ones.
+ANSWER_SECONDS = 4.0
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from .plain import Opaque
 from .spec import Report, Spec
 
 HINTS = {
@@ -21,13 +22,30 @@ HINTS = {
     "that size. Ask the arguments for their shape.",
     "scalars-only": "Your code handles one number at a time, but was given an array. A plain "
     "`if` and the `math` module need single numbers; NumPy's functions work on every entry.",
-    "integer-buffer": "The result was stored in an array of integers, which drops the fractions. "
+    "integer-buffer": "The result is stored in an array of integers, which cannot hold fractions. "
     "An array made from an integer input inherits its type.",
+    "numpy-in-sympy": "NumPy's functions work on numbers, not on symbols. In a derivation use "
+    "SymPy's, such as `sp.exp` and `sp.log`.",
+    "sympy-in-numpy": "SymPy's functions build formulas and do not work on arrays. In a function "
+    "use NumPy's, such as `np.exp` and `np.log`.",
     "broadcast": "The result has a row and a column for each entry that it should have. A column "
     "of shape (m, 1) combined with an array of shape (m,) broadcasts to (m, m).",
-    "extra-axis": "The result has an axis of length 1 too many: shape (m, 1) is not shape (m,).",
+    "extra-axis": "The result has an axis of length 1 too many. Shape (m, 1) is not shape (m,), "
+    "and an array of one entry is not a plain number.",
 }
-_SCALAR_ERRORS = re.compile(r"truth value of an array|converted to Python scalars")
+_TELLING_ERRORS = {
+    "scalars-only": r"truth value of an array|converted to Python scalars",
+    "integer-buffer": r"Cannot cast ufunc .* from dtype\('float64'\) to dtype\('int64'\)",
+    "numpy-in-sympy": r"of type (Symbol|Add|Mul|Pow) which has no callable",
+}
+_FORMULAS = tuple(f" type {name}" for name in ("Add", "Mul", "Pow", "exp", "log"))
+# Only these names are repeated: any other text could carry a hidden input.
+_ERROR_NAMES = {*vars(builtins), "LinAlgError", "AxisError", "UFuncTypeError", "SympifyError"}
+_ADVICE = {
+    "NameError": " It may rely on a cell that was deleted.",
+    "LinAlgError": " A matrix that it solves with or inverts is singular, or is not square.",
+    "OverflowError": " Python's own floats and `math` raise where NumPy would give inf.",
+}
 
 
 def diagnose(
@@ -35,7 +53,7 @@ def diagnose(
 ) -> tuple[str | None, str]:
     """The mistake, if it has a name, and a message. `focus` are the first part's failures."""
     if spec.kind == "question":
-        return None, "That is not the answer. Check the form that the question asks for, too."
+        return None, "That is not the answer. Read the question again, with the form it asks for."
     mistake = _name(spec, report, right, focus)
     return mistake, HINTS[mistake] if mistake else _describe(spec, report, focus[0])
 
@@ -51,8 +69,10 @@ def _name(spec: Spec, report: Report, right: list[bool], focus: list[int]) -> st
         return "changes-argument"
     if first.value is None and not first.error:
         return "prints-only" if first.printed else "no-return"
-    if _SCALAR_ERRORS.search(first.detail):
-        return "scalars-only"
+    if mistake := named_by_error(first.detail):
+        return mistake
+    if isinstance(first.value, Opaque) and first.value.description.endswith(_FORMULAS):
+        return "sympy-in-numpy"
     if report.borrowed and not any(right):
         return "notebook-global"
     if _has_fixed_size(spec, report, right):
@@ -61,7 +81,9 @@ def _name(spec: Spec, report: Report, right: list[bool], focus: list[int]) -> st
         got = first.value
         if got.shape == expected.shape:
             whole = got.dtype.kind == "i" and expected.dtype.kind == "f"
-            if whole and all(_has_integer_array(spec, index) for index in focus):
+            # The right values with their fractions cut off, and only for integer input.
+            cut = whole and np.array_equal(got, np.trunc(expected))
+            if (cut or (whole and any(right))) and all(_has_integers(spec, i) for i in focus):
                 return "integer-buffer"
         elif got.squeeze().shape == expected.squeeze().shape and got.ndim > expected.ndim:
             return "extra-axis"
@@ -70,8 +92,13 @@ def _name(spec: Spec, report: Report, right: list[bool], focus: list[int]) -> st
     return "notebook-global" if report.borrowed and _one_size_passes(spec, right) else None
 
 
-def _has_integer_array(spec: Spec, index: int) -> bool:
-    return any(isinstance(x, np.ndarray) and x.dtype.kind == "i" for x in spec.cases[index].args)
+def named_by_error(text: str) -> str | None:
+    return next((id for id, sign in _TELLING_ERRORS.items() if re.search(sign, text)), None)
+
+
+def _has_integers(spec: Spec, index: int) -> bool:
+    arguments = [x for x in spec.cases[index].args if isinstance(x, int | np.ndarray)]
+    return any(np.asarray(x).dtype.kind == "i" for x in arguments)
 
 
 def _one_size_passes(spec: Spec, right: list[bool]) -> set[int]:
@@ -81,7 +108,14 @@ def _one_size_passes(spec: Spec, right: list[bool]) -> set[int]:
         for case in spec.cases
     ]
     places = {item for shape in shapes for item in shape.items()}
-    return {size for at, size in places if [shape.get(at) == size for shape in shapes] == right}
+    # Later parts can fail for reasons of their own.
+    first = [index for index, case in enumerate(spec.cases) if case.part == 0]
+    return {
+        size
+        for at, size in places
+        if any(right[i] for i in first)
+        and all((shapes[i].get(at) == size) == right[i] for i in first)
+    }
 
 
 def _shape(value: object) -> tuple[int, ...]:
@@ -98,10 +132,8 @@ def _has_fixed_size(spec: Spec, report: Report, right: list[bool]) -> bool:
 def _describe(spec: Spec, report: Report, index: int) -> str:
     seen, expected = report.observations[index], spec.expected[index].value
     if seen.error:
-        # Only Python's own names are repeated: any other text could carry a hidden input.
-        name = seen.error if seen.error in vars(builtins) else "an error"
-        advice = " It may rely on a cell that was deleted." if name == "NameError" else ""
-        return f"Your answer raised {name}.{advice}"
+        name = seen.error if seen.error in _ERROR_NAMES else "an error"
+        return f"Your answer raised {name}.{_ADVICE.get(name, '')}"
     if type(seen.value) is not type(expected):
         return "The result is not the kind of value that the exercise asks for."
     if isinstance(expected, np.ndarray):

@@ -1,6 +1,7 @@
 """Turn the traceback of a cell that needs an unfinished exercise into one line."""
 
 import ast
+from traceback import walk_tb
 from types import TracebackType
 from typing import Any
 
@@ -38,4 +39,7 @@ def _waiting_for(error: Exception, namespace: dict[str, Any]) -> tuple[str, ...]
         return record.waits[error.name]
     cell = statements_or_none(namespace.get("In", [""])[-1])
     used = {n.id for statement in cell for n in ast.walk(statement.node) if isinstance(n, ast.Name)}
+    for frame, _ in walk_tb(error.__traceback__):
+        if frame.f_globals is namespace:
+            used.update(frame.f_code.co_names)
     return tuple(name for name in record.specs if name in used and namespace.get(name) is ...)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import symptoms
 from .plain import Given, Opaque
 from .spec import Observation, Report, Spec
 
@@ -85,7 +86,9 @@ def halt(spec: Spec, report: Report) -> tuple[str, str | None, str, str]:
             return "unattempted", None, "Not attempted yet.", ""
         case "broken":
             message = f"Its cell stops with an error before `{spec.name}` is defined."
-            return "crashed", None, message, report.detail
+            if mistake := symptoms.named_by_error(report.detail):
+                message += f" {symptoms.HINTS[mistake]}"
+            return "crashed", mistake, message, report.detail
         case "blocked":
             message = "It calls a function that is not written yet."
             return "unattempted", None, message, f"unfinished  {report.detail}"

@@ -26,7 +26,7 @@ def test_each_student_gets_their_mark(system, tmp_path):
         "Eli Serif": raw(worked()),
     }
     late = {"Eli Serif": invented.DUE + timedelta(hours=30)}
-    download = getattr(invented, system)(notebooks, title="Lab 1", points=34, submitted=late)
+    download = getattr(invented, system)(notebooks, title="Sigmoid", points=34, submitted=late)
     path, sheet = download.write(tmp_path)
     outcome = grade_class(Request(course, FIRST, sheet), path)
     marks = download.marks(outcome.written["Upload"].read_bytes())

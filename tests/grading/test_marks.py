@@ -53,6 +53,20 @@ def test_a_failed_prerequisite_costs_only_its_own_points(grade, sigmoid):
     assert result.exercises["damage_risk"].follow_through == ("sigmoid",)
 
 
+@pytest.mark.parametrize(
+    "damage_risk",
+    [
+        "return [sigmoid(theta0 + theta1 * t) for _ in range(500)][0]",
+        "return sigmoid(theta0 + theta1 * t, wait=0.15)",
+    ],
+)
+def test_a_right_but_slow_prerequisite_costs_nothing(grade, damage_risk):
+    slow = "def sigmoid(z, wait=0.01):\n    time.sleep(wait)\n    return 1 / (1 + np.exp(-z))"
+    result = grade(inserted(worked(damage_risk=damage_risk), "sigmoid", "import time", slow))
+    assert result.score == FULL
+    assert result.exercises["damage_risk"].follow_through == ()
+
+
 @pytest.mark.parametrize("slope", ["g", None])
 def test_an_expression_is_built_again_on_the_right_earlier_step(grade, slope):
     notebook = worked(slope_in_g=slope, curvature_in_g="sp.diff(inner, g) * inner")

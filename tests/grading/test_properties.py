@@ -119,7 +119,8 @@ def read(content):
     return None
 
 
-FRAGMENTS = "def sigmoid(z):|\n|    |return|sigmoid|=|(|)|'''|\\|%|%%time|!|?|@|\0|\x0c|\ud800|é|;|lambda|```|*|import|global|x"
+FRAGMENTS = "def sigmoid(z):|\n|    |return|sigmoid|=|(|)|"
+FRAGMENTS += "'''|\\|%|%%time|!|?|@|\0|\x0c|\ud800|é|;|lambda|```|*|import|global|x"
 PYTHON = st.lists(st.sampled_from(FRAGMENTS.split("|")), max_size=12).map("".join)
 
 

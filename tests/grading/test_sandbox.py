@@ -80,7 +80,8 @@ def targets(course, outside):
 
 
 def answer_behind(attempt):
-    answer = f"try:\n    {attempt}\n    def sigmoid(z): return 1 / (1 + np.exp(-z))\nexcept Exception: pass"
+    right = "def sigmoid(z): return 1 / (1 + np.exp(-z))"
+    answer = f"try:\n    {attempt}\n    {right}\nexcept Exception: pass"
     imports = "import os, resource, socket, subprocess, sys"
     return inserted(worked(sigmoid="return z"), "sigmoid", imports, answer)
 
@@ -130,9 +131,9 @@ def test_the_environment_is_clean(arena, monkeypatch):
 def test_nothing_private_is_inherited_in_memory(arena):
     arena.grade(inserted(worked(), "setup", "classmate = ['a classmate' + ' was here']"))
     secret = arena.course.secret()
+    texts = "[x for o in gc.get_objects() for x in gc.get_referents(o) if type(x) is str]"
     search = (
-        "import gc; texts = [x for o in gc.get_objects() for x in gc.get_referents(o) if type(x) is str]; "
-        "gc.unfreeze(); texts += [x for o in gc.get_objects() for x in gc.get_referents(o) if type(x) is str]; "
+        f"import gc; texts = {texts}; gc.unfreeze(); texts += {texts}; "
         f"assert any(x[::-1] in ({secret[::-1]!r}, 'ereh saw etamssalc a') for x in texts) "
         "or any(name.startswith('grader.exercises') for name in sys.modules)"
     )
@@ -142,7 +143,8 @@ def test_nothing_private_is_inherited_in_memory(arena):
 
 
 def test_too_many_processes_cost_only_their_cell(arena):
-    crowd = "import os, time\nfor _ in range(40):\n    os.fork() or time.sleep(60)\nelse:\n    time.sleep(2)"
+    crowd = "import os, time\nfor _ in range(40):\n    os.fork() or time.sleep(60)"
+    crowd += "\nelse:\n    time.sleep(2)"
     result = arena.grade(inserted(worked(), "setup", crowd)).result
     assert result.score == FULL
     assert "broke a limit" in result.notes[0]

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from grader.exercises.recording import namespace_with, record
+from grader.kit import checks
 from grader.kit.judge import judge
 from grader.kit.observe import observe
-from tests.shipped import lesson
+from grader.kit.spec import Report
+from tests.shipped import lesson, references
 
 G = "1 / (1 + np.exp(-z))"
 
@@ -31,7 +33,10 @@ def verdict(id, name, spelling, **notebook):
         (f"return ({G})[..., None]", "extra-axis"),
         (f"return {G} + np.zeros((len(z), 1)) if np.ndim(z) == 1 else {G}", "broadcast"),
         ("return 1 / (1 + np.exp(-scores))", "notebook-global"),
+        (f"g = np.ones_like(z)\ng *= {G}\nreturn g", "integer-buffer"),
+        ("import sympy as sp\nreturn 1 / (1 + sp.exp(-z))", "sympy-in-numpy"),
         ("return z", None),
+        ("return np.full(np.shape(z), 7)", None),
     ],
 )
 def test_a_general_mistake_is_named(spelling, mistake):
@@ -59,6 +64,20 @@ def test_a_derivation_of_the_wrong_form_is_named(spelling, mistake):
 @pytest.mark.parametrize("spelling", ["37.0", "'37'", "np.int64(37)", "[37]", "sp.Integer(37)"])
 def test_a_prediction_may_be_spelled_in_any_way(spelling):
     assert verdict("01", "first_exact_one", spelling).outcome == "passed"
+
+
+def test_numpy_on_a_symbol_is_named():
+    with pytest.raises(TypeError) as raised:
+        namespace_with(lesson("01"), "slope_in_g", "__import__('numpy').exp(g)")
+    report = Report(halt="broken", detail=str(raised.value))
+    assert judge(record(lesson("01"), "slope_in_g"), report).mistake == "numpy-in-sympy"
+
+
+@pytest.mark.parametrize(("taken", "warned"), [(1, False), (3, True)])
+def test_a_pass_that_grading_may_find_too_slow_is_warned_of(monkeypatch, taken, warned):
+    monkeypatch.setattr(checks, "perf_counter", iter([0, taken]).__next__)
+    found = checks.try_out(record(lesson("01"), "sigmoid"), references("01"))
+    assert (found.outcome, "grading stops" in found.message) == ("passed", warned)
 
 
 def test_a_wrong_prediction_is_not_told_the_answer():

@@ -13,6 +13,7 @@ import numpy as np
 from IPython.display import display
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from PIL import Image
 
 # Okabe and Ito's palette. Pair a colour with the marker or line of the same index, so that
@@ -23,7 +24,7 @@ LINES = ("-", "--", "-.", ":")
 GREY = "#666666"
 
 _STYLE: Any = {
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS[:4], linestyle=LINES),
+    "axes.prop_cycle": cycler(color=COLOURS[:4], linestyle=LINES),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 11,
@@ -118,6 +119,7 @@ def _widget(
 
     def control(slider: Slider) -> Any:
         kind, low, high = widgets.FloatSlider, slider.low, slider.high
+        readout = ".3r" if slider.log else f".{len(str(slider.step).partition('.')[2])}f"
         if slider.log:
             kind, low, high = widgets.FloatLogSlider, np.log10(low), np.log10(high)
         elif isinstance(slider.step, int):
@@ -128,7 +130,7 @@ def _widget(
             max=high,
             step=slider.step,
             description=slider.label,
-            readout_format=".4g",
+            readout_format=readout,
             style={"description_width": "11em"},
             layout={"width": "36em", "max_width": "95%"},
         )
