@@ -1,6 +1,7 @@
 """`logitlab export`: from the gradebook to the sheet and the reports. `grade` ends here too."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from grader import lms
 from grader.commands.request import Outcome, Request
@@ -8,9 +9,10 @@ from grader.errors import UserError
 from grader.files import write_whole
 from grader.grading.assignment import Assignment
 from grader.grading.batch import open_ledger
+from grader.grading.changes import changes
 from grader.grading.gradebook import Entry, Ledger
 from grader.grading.results import ClassResult, StudentResult
-from grader.reports import write_reports
+from grader.reports import require_nothing_to_lose, write_reports
 
 
 def export_class(request: Request) -> Outcome:
@@ -21,11 +23,14 @@ def export_class(request: Request) -> Outcome:
         entries = ledger.entries()
         if not entries:
             raise UserError(f"Nothing has been graded for {request.lesson}. Run `logitlab grade`.")
+        for source in {entry.source for entry in entries.values() if entry.source}:
+            request.require_apart_from(Path(source))
         return publish(request, ledger, entries, roster)
 
 
 def check_settings(request: Request, assignment: Assignment, roster: lms.Roster | None) -> None:
     """Fail now on whatever would otherwise fail only after the whole class had been graded."""
+    require_nothing_to_lose(request.folder)
     lms.apply_late_policy(request.course_file, _class(assignment, []))
     if roster and request.roster:
         lms.choose_column(roster, assignment.id, assignment.title, request.column)
@@ -41,13 +46,14 @@ def publish(
     entries: Mapping[str, Entry],
     roster: lms.Roster | None,
     strays: Sequence[str] = (),
-    changes: Sequence[str] = (),
+    before: Mapping[str, Entry] | None = None,
 ) -> Outcome:
     out, notes = request.folder, []
     results = _class(ledger.assignment, ledger.marked(entries))
+    changed = changes(before or {}, entries, results.students)
     results = lms.apply_late_policy(request.course_file, results)
     ledger.record_penalties(results.students)
-    write_reports(results, out, strays, changes)
+    write_reports(results, out, strays, changed)
     written = {
         "Report": out / "report.html",
         "Feedback": out / "feedback",
@@ -65,7 +71,7 @@ def publish(
     if archive := lms.feedback_zip(system, pages, origins):
         written["Feedback zip"] = out / "feedback.zip"
         write_whole(written["Feedback zip"], archive)
-    return Outcome(results, written, strays, changes, notes)
+    return Outcome(results, written, strays, changed, notes)
 
 
 def _class(assignment: Assignment, students: Sequence[StudentResult]) -> ClassResult:

@@ -25,7 +25,7 @@ def grade_class(
     if path is None or path.resolve() == submitted:
         path, download = submitted, _from_submitted(submitted, request.lesson, roster)
     else:
-        _require_apart(path, request)
+        request.require_apart_from(path)
         download = lms.read_download(path, roster)
 
     with closing(launcher_for("sandbox" if sandbox else "none")) as launcher:
@@ -33,7 +33,6 @@ def grade_class(
         from grader.commands.export import check_settings, publish
         from grader.grading.assignment import Assignment
         from grader.grading.batch import Source, grade_all, open_ledger
-        from grader.grading.changes import changes
         from grader.grading.submission import Grader
 
         assignment = Assignment(request.course, request.lesson)
@@ -53,23 +52,12 @@ def grade_class(
                 if id not in present and entry.result.score is None
                 if entry.source == source.path or (roster and entry.result.status == "missing")
             )
-            after = ledger.entries()
-            outcome = publish(
-                request, ledger, after, roster, download.strays, changes(before, after)
-            )
+            outcome = publish(request, ledger, ledger.entries(), roster, download.strays, before)
     return replace(outcome, unchanged=kept)
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _require_apart(path: Path, request: Request) -> None:
-    for folder in (request.course.root, request.folder):
-        if folder.resolve().is_relative_to(path.resolve()):
-            raise UserError(
-                f"{path} holds {folder}. Give a folder that has only submissions in it."
-            )
 
 
 def _from_submitted(submitted: Path, lesson: str, roster: lms.Roster | None) -> lms.Download:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.errors import UserError
 from grader.exercises.folder import Course
 from grader.grading.results import ClassResult
 
@@ -26,6 +27,14 @@ class Request:
     @property
     def course_file(self) -> Path:
         return self.course.root / "course.toml"
+
+    def require_apart_from(self, submissions: Path) -> None:
+        """Or the course's own files, or the reports, would be taken for students' work."""
+        for folder in (self.course.root, self.folder):
+            if folder.resolve().is_relative_to(submissions.resolve()):
+                raise UserError(
+                    f"{submissions} holds {folder}. Keep submissions in a folder of their own."
+                )
 
 
 @dataclass(frozen=True)

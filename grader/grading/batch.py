@@ -77,7 +77,9 @@ def grade_all(
     def is_done(old: Entry, inputs: tuple[str, str, str]) -> bool:
         notebooks = (folder(old.result.id) / f"{t.name}.ipynb" for t in assignment.templates)
         return (
-            (old.files, old.lesson, old.method) == inputs
+            (old.files, old.lesson) == inputs[:2]
+            # Work that was graded with its figures need not be graded again without.
+            and old.method.startswith(grader.method)
             and old.result.score is not None
             and all(path.is_file() for path in notebooks)
         )
@@ -89,7 +91,7 @@ def grade_all(
         contents = unpack(handin.files)
         inputs = contents.fingerprint(), assignment.version, grader.method
         if old and not force and is_done(old, inputs):
-            result, files = old.result, None
+            result, files, inputs = old.result, None, (old.files, old.lesson, old.method)
         else:
             graded = grader.grade(handin, contents)
             result, files = graded.result, graded.files

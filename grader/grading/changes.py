@@ -1,15 +1,20 @@
-"""Whose automatic score changed in a regrade, and why."""
+"""Whose score changed in a regrade, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from grader.grading.gradebook import Entry
 from grader.grading.results import ExerciseResult, StudentResult
 
 
-def changes(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> list[str]:
+def changes(
+    before: Mapping[str, Entry], after: Mapping[str, Entry], marked: Sequence[StudentResult]
+) -> list[str]:
+    """`marked` has the manual marks, which stand on both sides. Late penalties are left out."""
     lines = []
-    for id in sorted(before.keys() & after.keys()):
-        old, new = before[id].result, after[id].result
+    for student in (each for each in marked if each.id in before):
+        id = student.id
+        old, new = (_with_manual_marks(side[id].result, student) for side in (before, after))
         moved = [
             f"`{name}` {_points(old.exercises.get(name))} → {_points(new.exercises.get(name))}"
             for name in old.exercises | new.exercises
@@ -20,6 +25,15 @@ def changes(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> list[str
             why = _why(before[id], after[id])
             lines.append(f"{new.name or id}: {_total(old)} → {_total(new)}, {why}{detail}")
     return lines
+
+
+def _with_manual_marks(result: StudentResult, marked: StudentResult) -> StudentResult:
+    by_hand = {name: each for name, each in marked.exercises.items() if each.marked_by_hand}
+    if result.score is None or not by_hand:
+        return result
+    exercises = result.exercises | by_hand
+    score = round(sum(each.score or 0.0 for each in exercises.values()), 2)
+    return replace(result, exercises=exercises, score=score)
 
 
 def _why(old: Entry, new: Entry) -> str:

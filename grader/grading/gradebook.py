@@ -188,7 +188,14 @@ class Ledger:
             )
         if grades and entry.marked_files not in ("", entry.files):
             attention.append("has manual marks that were given to an earlier file")
-        awaited = is_stale or any(each.score is None for each in exercises.values())
+        excessive = [
+            f"the manual mark for `{each.item.name}` is more than its {each.item.points:g} points"
+            for each in self.assignment.scored
+            if (grade := grades.get(self._grade_cells[each.notebook, each.grade_id]))
+            and (grade.manual_score or 0) > each.item.points
+        ]
+        attention += excessive
+        awaited = is_stale or excessive or any(each.score is None for each in exercises.values())
         return replace(
             result,
             status="needs_marking" if awaited else "graded",

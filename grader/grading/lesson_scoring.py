@@ -7,7 +7,6 @@ five times the rest of grading. Any failure that might be due to that is tried a
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
 from grader.exercises.lesson import Lesson
@@ -17,12 +16,12 @@ from grader.grading import limits
 from grader.grading.reading import Cell
 from grader.grading.repair import Repaired
 from grader.grading.results import ExerciseResult
-from grader.grading.running import Executor, Step, Transcript, steps_that_count
+from grader.grading.running import Executor, Step, Transcript, steps_that_count, steps_until_check
 from grader.grading.sandbox.launch import Launcher
 from grader.grading.sandbox.replies import Ran
 from grader.grading.sandbox.session import Session
 from grader.kit.judge import is_right
-from grader.kit.replay import needed_for, rebuilding
+from grader.kit.replay import rebuilding
 from grader.kit.spec import Case, Report, Spec
 from grader.kit.wording import show
 
@@ -70,12 +69,13 @@ class LessonScorer:
                     result = self._alone(spec, work, files, steps, references)
                 if result.passed_unaided:
                     sound.add(name)
-                if result.verdict.fraction < 1 and (sooner := _until_clobbered(name, work, steps)):
-                    # A later cell reused a helper's name. At its own check, it may have passed.
+                may_be_spoiled = result.verdict.fraction < 1 and name in work.answers
+                if may_be_spoiled and (sooner := steps_until_check(spec, work, steps)):
+                    # At its own check, where the student saw it, it may have done better.
                     again = self._alone(spec, work, files, sooner, references)
-                    result = max(result, again, key=lambda each: each.verdict.fraction)
+                    result = max(again, result, key=_merit)
                 marks[name] = result
-        return {name: self._result(name, marks[name]) for name in marks}, shared.transcript
+        return {name: self._result(name, marks) for name in marks}, shared.transcript
 
     def _alone(
         self,
@@ -106,12 +106,11 @@ class LessonScorer:
         every = {other: self.references[other] for other in self.needs[spec.name]}
         late = Report(halt="timed_out")
         result = self._alone(spec, work, files, steps, every, late)
-        result = replace(result, follow_through=tuple(references) if result.follow_through else ())
         if result.verdict.outcome in ("passed", "timed_out") or every == references:
             return result
         # It may need more of its own prerequisites than was asked for, such as a further argument.
         own = self._alone(spec, work, files, steps, references)
-        return max(own, result, key=lambda each: each.verdict.fraction)
+        return max(own, result, key=_merit)
 
     @contextmanager
     def _attempt(
@@ -124,7 +123,8 @@ class LessonScorer:
             steps[:] = [step for step, ran in attempt.outcomes if not ran.halt]
             yield attempt
 
-    def _result(self, name: str, result: Mark) -> ExerciseResult:
+    def _result(self, name: str, marks: Mapping[str, Mark]) -> ExerciseResult:
+        result = marks[name]
         verdict, points = result.verdict, self.lesson.points(name)
         unrecognised = verdict.outcome in ("wrong", "crashed") and not verdict.mistake
         return ExerciseResult(
@@ -135,7 +135,7 @@ class LessonScorer:
             verdict.message,
             verdict.example,
             behaviour=_behaviour(result.report) if unrecognised else "",
-            follow_through=result.follow_through,
+            follow_through=tuple(n for n in result.follow_through if marks[n].verdict.fraction < 1),
         )
 
 
@@ -163,6 +163,11 @@ class _Attempt:
         return report
 
 
+def _merit(result: Mark) -> tuple[float, bool]:
+    """Of two equal marks, one for an answer that ran says more."""
+    return result.verdict.fraction, result.verdict.outcome == "wrong"
+
+
 def _is_settled(spec: Spec, result: Mark) -> bool:
     """Whether neither the short time limit nor another answer's side effects can be the cause."""
     verdict = result.verdict
@@ -188,17 +193,3 @@ def _why_undefined(name: str, answer: Cell, outcomes: list[tuple[Step, Ran]]) ->
             cause = f"{ran.error}: {ran.detail}" if ran.error else ran.halt.replace("_", " ")
             return Report(halt="broken", detail=cause)
     return Report(halt="unattempted")
-
-
-def _until_clobbered(name: str, work: Repaired, steps: list[Step]) -> list[Step] | None:
-    """The steps up to the answer's cell, if a later one rebinds a helper that the answer uses."""
-    cells = [at for at, placed in enumerate(work.cells) if placed.cell is work.answers.get(name)]
-    if not cells:
-        return None
-    before = [step for step in steps if step.cell <= cells[0]]
-    helpers = needed_for([name], [step.statement for step in before])
-    used = {bound for each in helpers for bound in each.binds}
-    rebound = {bound for step in steps[len(before) :] for bound in step.statement.binds}
-    answers = {other for placed in work.cells if placed.original for other in placed.original.names}
-    is_function = bool(helpers) and helpers[-1].is_definition
-    return before if is_function and name not in rebound and (used & rebound) - answers else None

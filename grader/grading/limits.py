@@ -1,7 +1,5 @@
 """Every limit on a submission. docs/sandbox.md lists them for instructors."""
 
-from grader.kit.spec import ANSWER_SECONDS
-
 MB = 2**20
 
 FILE_BYTES = 100 * MB
@@ -12,7 +10,7 @@ SOURCE_BYTES = 1 * MB
 NESTING = 100
 ARCHIVE_DEPTH = 2
 
-STEP_SECONDS = ANSWER_SECONDS
+STEP_SECONDS = 4.0
 SHORT_STEP_SECONDS = 0.5
 CELLS_SECONDS = 60.0
 PLAIN_STEP_SECONDS = 30.0

@@ -45,7 +45,7 @@ def _run_test(executor: Executor, index: int, test: Original) -> Ran:
     if cell.syntax_error:
         raise GraderFault(f"the test cell `{test.id}` has a syntax error")
     for statement in cell.statements:
-        ran = executor.run(Step(index, statement), statement is cell.statements[-1])
+        ran = executor.run(Step(index, statement, statement is cell.statements[-1]))
         if ran.halt or ran.error:
             break
     return ran

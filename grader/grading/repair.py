@@ -10,6 +10,9 @@ from dataclasses import dataclass, replace
 
 from grader.grading.assignment import Original, Template
 from grader.grading.reading import Cell
+from grader.kit.cells import Statement
+
+_IN_PASSING = (ast.For, ast.AugAssign)
 
 
 @dataclass(frozen=True)
@@ -78,21 +81,39 @@ def _rejoined(first: Cell, second: Cell) -> Cell | None:
     return None
 
 
-def _defines(cell: Cell, names: frozenset[str]) -> int:
-    """2 for a function of one of these names, 1 for any other binding but a stub, else 0."""
-    nodes = [s.node for s in cell.statements if s.binds & names and not s.is_stub]
-    values = [getattr(node, "value", node) for node in nodes]
-    return bool(nodes) + any(isinstance(value, ast.FunctionDef | ast.Lambda) for value in values)
+def borrowed_names(statement: Statement) -> set[str]:
+    """What it imports under a library's own names, which may be those of exercises by chance."""
+    aliases = statement.node.names if isinstance(statement.node, ast.ImportFrom) else []
+    return {alias.name for alias in aliases if not alias.asname}
+
+
+def _defines(cell: Cell, names: frozenset[str], in_place: bool = True) -> int:
+    """How surely the cell answers to one of `names`, from 0 for not at all.
+
+    3 is a function, 2 any other fresh value, and 1 a loop variable or a change to an earlier
+    value. A library's function of the same name counts only `in_place`, where the answer belongs.
+    """
+    rank = 0
+    for statement in cell.statements:
+        node, bound = statement.node, statement.binds & names
+        if statement.is_stub or not (bound if in_place else bound - borrowed_names(statement)):
+            continue
+        if isinstance(getattr(node, "value", node), ast.FunctionDef | ast.Lambda):
+            return 3
+        is_fresh = statement.reads.isdisjoint(bound) and not isinstance(node, _IN_PASSING)
+        rank = max(rank, 1 + is_fresh)
+    return rank
 
 
 def _find_code(
     originals: tuple[Original, ...], slot: int, own: list[_Own], notes: list[str]
 ) -> int | None:
     original, names = originals[slot], originals[slot].names
-    ranked = [(rank, at) for at, each in enumerate(own) if (rank := _defines(each.cell, names))]
+    ranks = (_defines(each.cell, names, each.below in (slot - 1, slot)) for each in own)
+    ranked = [(rank, at) for at, rank in enumerate(ranks) if rank]
     if ranked:
         at = max(ranked)[1]
-        if len(ranked) > 1:
+        if sum(rank > 1 for rank, _ in ranked) > 1:
             notes.append(f"`{original.id}` is defined in several cells; the last definition counts")
         elif not own[at].cell.ids & original.cell.ids:
             notes.append(f"found `{original.id}` by its name, in a cell that was not marked as it")
@@ -131,11 +152,14 @@ def _find_text(
     """The written answer: by id, or else the text that stands where the answer should."""
     original = originals[slot]
     marked = [at for at, each in enumerate(own) if each.cell.ids & original.cell.ids]
-    nearby = [
-        at
-        for at, each in enumerate(own)
-        if each.below in (slot - 1, slot) and (each.cell.kind != "code" or each.cell.syntax_error)
+    end = next((at for at, o in enumerate(originals) if at > slot and o.grading), len(originals))
+    prose = [
+        at for at, each in enumerate(own) if slot - 1 <= each.below < end and _is_prose(each.cell)
     ]
+    nearby = [at for at in prose if own[at].below <= slot]
+    if not marked and not nearby:
+        ours = {id for each in originals for id in each.cell.ids}
+        nearby = [at for at in prose if own[at].cell.ids.isdisjoint(ours)]
     if not marked and not nearby:
         return None
     if not marked:
@@ -151,6 +175,20 @@ def _find_text(
         if own[other].cell.kind != "code":
             own[other].cell = Cell("markdown", "")
     return at
+
+
+def _is_prose(cell: Cell) -> bool:
+    """Text, or code that is not Python or holds only comments and strings, printed or not."""
+
+    def is_text(node: ast.AST) -> bool:
+        match node:
+            case ast.Expr(ast.Constant(str())) | ast.Expr(
+                ast.Call(ast.Name("print"), [ast.Constant()])
+            ):
+                return True
+        return False
+
+    return all(is_text(statement.node) for statement in cell.statements)
 
 
 def _restorations(originals: tuple[Original, ...], cells: list[Cell]) -> list[str]:

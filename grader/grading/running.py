@@ -5,21 +5,27 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from grader.exercises.lesson import Lesson
+from grader.exercises.lesson import Lesson, check_id
 from grader.grading import limits
-from grader.grading.repair import Placed, Repaired
+from grader.grading.repair import Placed, Repaired, borrowed_names
 from grader.grading.sandbox.replies import Ran
 from grader.grading.sandbox.session import Session
 from grader.kit.cells import Statement
-from grader.kit.replay import only_shows
+from grader.kit.replay import only_shows, uses_results
+from grader.kit.spec import Spec
 
 
 @dataclass(frozen=True)
 class Step:
-    """A statement, and the index of its cell in the repaired notebook."""
+    """A statement, and the index of its cell in the repaired notebook.
+
+    `shielded` are the answers that it may not replace, being an import below their checks.
+    """
 
     cell: int
     statement: Statement
+    ends_cell: bool
+    shielded: tuple[str, ...] = ()
 
 
 @dataclass
@@ -40,20 +46,29 @@ def steps_of(work: Repaired) -> Iterator[tuple[Placed, Step]]:
         if not statement.is_stub
         for name in statement.binds
     }
+    checked: list[str] = []
     for index, placed in enumerate(work.cells):
-        if not (placed.original and placed.original.is_test):
-            for statement in placed.cell.statements:
-                if not (statement.is_stub and statement.binds & worked):
-                    yield placed, Step(index, statement)
+        if placed.original and placed.original.is_test:
+            checked.append(placed.original.id.removesuffix(check_id("")))
+            continue
+        for statement in placed.cell.statements:
+            if not (statement.is_stub and statement.binds & worked):
+                taken = borrowed_names(statement)
+                shielded = tuple(name for name in checked if name in taken or "*" in taken)
+                yield (
+                    placed,
+                    Step(index, statement, statement is placed.cell.statements[-1], shielded),
+                )
 
 
 def steps_that_count(work: Repaired, lesson: Lesson) -> list[Step]:
     """Leave out what only shows something, and demonstrations that no student's cell builds on."""
+    keep_results = uses_results(step.statement for placed, step in steps_of(work) if placed.own)
     steps = [
         (placed, step)
         for placed, step in steps_of(work)
         if not (placed.original and placed.original.is_show)
-        and not only_shows(step.statement, lesson.answer_names)
+        and not only_shows(step.statement, lesson.answer_names, keep_results)
     ]
     borrowed = any(
         placed.own and not step.statement.reads.isdisjoint(lesson.waits) for placed, step in steps
@@ -66,6 +81,20 @@ def steps_that_count(work: Repaired, lesson: Lesson) -> list[Step]:
     ]
 
 
+def steps_until_check(spec: Spec, work: Repaired, steps: list[Step]) -> list[Step] | None:
+    """The steps above an answer's check, if a later one may disturb it or anything that it uses."""
+    ids = [placed.original and placed.original.id for placed in work.cells]
+    check = ids.index(check_id(spec.name))
+    before = [step for step in steps if step.cell < check]
+    used, waiting = {spec.name, "*"}, [step.statement for step in before]
+    # A value is settled once made, but a function looks up its names each time that it is called.
+    while spec.kind == "code" and (found := [each for each in waiting if each.binds & used]):
+        used.update(*(each.reads for each in found))
+        waiting = [each for each in waiting if each not in found]
+    later = steps[len(before) :]
+    return before if any(step.statement.disturbs & used for step in later) else None
+
+
 @dataclass
 class Executor:
     """Runs steps within the limits on one statement and on the whole notebook."""
@@ -76,7 +105,7 @@ class Executor:
     transcript: Transcript = field(default_factory=Transcript)
     _halts: int = 0
 
-    def run(self, step: Step, last_in_cell: bool = False, figures: bool = False) -> Ran:
+    def run(self, step: Step, figures: bool = False) -> Ran:
         statement = step.statement
         # A halt is charged at least a second, for the restart that follows it.
         spent = self.session.seconds_used + self._halts
@@ -88,8 +117,9 @@ class Executor:
                 "ran out of time, and skipped the remaining statements",
             )
         else:
-            value = last_in_cell and isinstance(statement.node, ast.Expr)
-            ran = self.session.run(statement.source, self.seconds, value, figures and last_in_cell)
+            value = step.ends_cell and isinstance(statement.node, ast.Expr)
+            figures = figures and step.ends_cell
+            ran = self.session.run(statement.source, self.seconds, value, figures, step.shielded)
             self._halts += bool(ran.halt)
             cause = (
                 "did not finish" if ran.halt == "timed_out" else "stopped Python or broke a limit"
@@ -117,5 +147,5 @@ class Executor:
 
     def run_for_show(self, work: Repaired, figures: bool) -> None:
         """Run the notebook as a reader would see it, for its outputs alone."""
-        for placed, step in steps_of(work):
-            self.run(step, step.statement is placed.cell.statements[-1], figures)
+        for _, step in steps_of(work):
+            self.run(step, figures)

@@ -55,7 +55,7 @@ class Grader:
         figures: bool = False,
     ) -> None:
         self.assignment, self.launcher, self.figures = assignment, launcher, figures
-        self.method = f"{_engine_version()} {type(launcher).__name__} {figures}"
+        self.method = f"{_engine_version()} {type(launcher).__name__}{' figures' * figures}"
         self._scorer, self._fault = None, ""
         try:
             kit = pack(assignment.lesson) if assignment.lesson else ""

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 # These magics only wrap code that still has to run.
-_WRAPPERS = re.compile(r"\A\s*%%(time|capture|prun)\b.*\n|^([ \t]*)%time\b[ \t]*", re.MULTILINE)
+_WRAPPERS = re.compile(
+    r"\A\s*%%(time|capture|prun)\b.*\n|^([ \t]*(?:\w[\w, ]*= *)?)%time\b[ \t]*", re.MULTILINE
+)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -25,6 +27,21 @@ class Statement:
     @cached_property
     def binds(self) -> frozenset[str]:
         return frozenset(_bound(self.node))
+
+    @cached_property
+    def disturbs(self) -> frozenset[str]:
+        """The names that it binds, deletes or may change in place. A star import gives `*`."""
+        names = set(self.binds)
+        for node in _top_level(self.node):
+            match node:
+                case (
+                    ast.Name(ctx=ast.Del())
+                    | ast.Subscript(ctx=ast.Store() | ast.Del())
+                    | ast.Attribute(ctx=ast.Store() | ast.Del())
+                    | ast.Expr(ast.Call(ast.Attribute()))
+                ):
+                    names.update(n.id for n in ast.walk(node) if isinstance(n, ast.Name))
+        return frozenset(names)
 
     @cached_property
     def reads(self) -> frozenset[str]:
@@ -64,18 +81,22 @@ def _is_filler(node: ast.stmt) -> bool:
     return False
 
 
-def _bound(root: ast.AST) -> Iterator[str]:
+def _top_level(root: ast.AST) -> Iterator[ast.AST]:
     waiting = [root]
     while waiting:
-        node = waiting.pop()
+        yield (node := waiting.pop())
+        if not isinstance(node, _DEFINITIONS + _SCOPES):
+            waiting += ast.iter_child_nodes(node)
+
+
+def _bound(root: ast.AST) -> Iterator[str]:
+    for node in _top_level(root):
         if isinstance(node, _DEFINITIONS):
             yield node.name
         elif isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             yield node.id
-        elif not isinstance(node, _SCOPES):
-            waiting += ast.iter_child_nodes(node)
 
 
 def statements(source: str) -> list[Statement]:

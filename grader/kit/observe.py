@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from .plain import Given, same, simplify
+from .replay import execute
 from .spec import Case, Kind, Observation, Report
 
 
@@ -70,7 +71,7 @@ def standing_in(
             namespace[name] = scope[name]
         for source in rebuild:
             with quiet(), contextlib.suppress(Exception):
-                exec(source, namespace)
+                execute(source, namespace)
         yield
     finally:
         for name in namespace.keys() - before.keys():

@@ -1,5 +1,6 @@
 """The last cell of a lesson: what passes, what is left, and what would differ at grading."""
 
+import ast
 import contextlib
 import json
 import os
@@ -12,7 +13,7 @@ from .cells import statements_or_none
 from .checks import being_graded, try_out
 from .observe import quiet
 from .record import Record, shipped
-from .replay import fresh_namespace, only_shows
+from .replay import execute, fresh_namespace, only_shows, uses_results
 
 _SIGNS = {"passed": "✓", "unattempted": "○"}
 
@@ -51,6 +52,13 @@ def _differences(record: Record, passed: list[str], live: dict[str, Any]) -> lis
                 "this stays, the answer relies on a cell that was changed or deleted."
             )
     warnings += [
+        f"! {name} is now a library's function. An import below its check does not count as "
+        "your answer."
+        for name in passed
+        if getattr(live[name], "__name__", "") == name
+        and getattr(live[name], "__module__", "") != "__main__"
+    ]
+    warnings += [
         f"! Only the notebook is graded, so {name}.py will not be there. Copy its code into a cell."
         for name in sorted(_local_modules(saved))
     ]
@@ -59,14 +67,19 @@ def _differences(record: Record, passed: list[str], live: dict[str, Any]) -> lis
 
 def _run_afresh(path: Path, record: Record) -> dict[str, Any]:
     namespace = fresh_namespace()
-    for cell in json.loads(path.read_bytes())["cells"]:
-        if cell["cell_type"] != "code" or "show" in cell["metadata"].get("tags", ()):
-            continue
-        for statement in statements_or_none("".join(cell["source"])):
+    cells = [
+        statements_or_none("".join(cell["source"]))
+        for cell in json.loads(path.read_bytes())["cells"]
+        if cell["cell_type"] == "code" and "show" not in cell["metadata"].get("tags", ())
+    ]
+    keep_results = uses_results(statement for cell in cells for statement in cell)
+    for cell in cells:
+        for statement in cell:
             # The hidden tests of a solution notebook are not part of anyone's answer.
-            if not only_shows(statement, {*record.specs, "marks"}):
+            if not only_shows(statement, {*record.specs, "marks"}, keep_results):
+                is_result = statement is cell[-1] and isinstance(statement.node, ast.Expr)
                 with quiet(), contextlib.suppress(Exception, SystemExit):
-                    exec(statement.source, namespace)
+                    execute(statement.source, namespace, is_result)
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")
     return namespace

@@ -1,5 +1,7 @@
 """Run a student's cells outside Jupyter, the way that grading does."""
 
+import __future__
+
 import ast
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -27,13 +29,30 @@ def fresh_namespace() -> dict[str, Any]:
     }
 
 
-def only_shows(statement: Statement, answers: Collection[str]) -> bool:
+def execute(source: str, namespace: dict[str, Any], is_result: bool = False) -> Any:
+    """Run a statement as IPython would. `is_result` marks an expression that ends its cell."""
+    future = __future__.annotations
+    flags = future.compiler_flag if namespace.get("annotations") is future else 0
+    result = eval(compile(source, "<cell>", "eval" if is_result else "exec", flags), namespace)
+    if result is not None:
+        namespace["_"] = result
+    return result
+
+
+def uses_results(program: Iterable[Statement]) -> bool:
+    """Whether anything reads `_`, the result of the cell before."""
+    return any("_" in statement.reads - statement.binds for statement in program)
+
+
+def only_shows(statement: Statement, answers: Collection[str], keep_results: bool) -> bool:
     """Whether this just prints, plots or tries out an answer, and so cannot affect a mark."""
-    if not isinstance(statement.node, ast.Expr):
+    if not isinstance(statement.node, ast.Expr) or statement.binds:
         return False
     root = statement.node.value
     while isinstance(root, ast.Call | ast.Attribute):
         root = root.func if isinstance(root, ast.Call) else root.value
+    if keep_results:
+        return getattr(root, "id", None) in _SHOWING
     if not isinstance(root, ast.Name):
         return not any(isinstance(node, ast.Attribute) for node in ast.walk(root))
     return root.id in _SHOWING or (

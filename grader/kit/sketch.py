@@ -18,15 +18,17 @@ def sketch(picture: Picture, got: Any) -> str | None:
     along = picture.case.args[picture.along]
     draw = _curves if picture.kind == "curve" else _regions
     panels = zip(("Yours", "Target"), draw(along, got.astype(float), picture.expected), strict=True)
-    return "".join(_frame(title, body, *picture.labels) for title, body in panels)
+    frames = "".join(_frame(title, body, *picture.labels) for title, body in panels)
+    return f'<div style="display:flex;flex-wrap:wrap">{frames}</div>'
 
 
 def _frame(title: str, body: str, xlabel: str, ylabel: str) -> str:
     middle = _SIDE / 2
     return (
         f'<svg role="img" aria-label="{title}: {escape(ylabel)} against {escape(xlabel)}" '
-        f'width="280" height="265" viewBox="-65 -25 280 265" fill="currentColor" font-size="12" '
-        f'text-anchor="middle"><text x="{middle}" y="-9" font-weight="bold">{title}</text>'
+        f'style="margin:0" width="280" height="265" viewBox="-65 -25 280 265" fill="currentColor" '
+        f'font-size="12" text-anchor="middle">'
+        f'<text x="{middle}" y="-9" font-weight="bold">{title}</text>'
         f'<rect width="{_SIDE}" height="{_SIDE}" fill="none" stroke="currentColor" opacity=".4"/>'
         f'<text x="{middle}" y="{_SIDE + 28}">{escape(xlabel)}</text>'
         f'<text transform="translate(-45 {middle}) rotate(-90)">{escape(ylabel)}</text>{body}</svg>'

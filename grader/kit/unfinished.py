@@ -8,6 +8,7 @@ from typing import Any
 from .cells import statements_or_none
 from .observe import unfinished
 from .record import shipped
+from .symptoms import HINTS, named_by_error
 
 
 def install() -> None:
@@ -26,6 +27,8 @@ def _handle(
             f"○ This cell needs {' and '.join(names)}. Finish that exercise, then run it again."
         )
         error._render_traceback_ = lambda: [message]  # type: ignore[attr-defined]
+    elif named_by_error(str(error)) == "numpy-in-sympy":
+        error.add_note(HINTS["numpy-in-sympy"])
     shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
 
 

@@ -29,7 +29,7 @@ def course(tmp_path):
         (["grade", "99"], "Choose from: 01_sigmoid"),
         (["grade", "1", "absent.zip"], "absent.zip does not exist"),
         (["grade", "1"], "has no work for 01_sigmoid"),
-        (["grade", "1", "."], "only submissions"),
+        (["grade", "1", "."], "folder of their own"),
         (["grade", "1", "in", "--roster", "absent.csv"], "absent.csv"),
         (["grade", "1", "in", "--column", "Lab 1"], "needs --roster"),
         (["export", "1"], "Nothing has been graded"),

@@ -43,6 +43,11 @@ def without(notebook, ending):
     return notebook
 
 
+def then(notebook, *sources):
+    notebook["cells"] += map(code, sources)
+    return notebook
+
+
 def copy_below(first, second):
     return inserted(first, "sigmoid", copy.deepcopy(cell(second, "sigmoid")))
 
@@ -143,6 +148,21 @@ DAMAGED = {
     "helpers": lambda: Case(inserted(worked(sigmoid="return squash(z)"), "logit", "base = 2", "base -= 1", "def squash(z):\n    return base / (base + np.exp(-z))")),
     "helper-name-reused": lambda: Case(inserted(worked(sigmoid="return g(z)"), "logit", "def g(z):\n    return 1 / (1 + np.exp(-z))")),
     "answer-name-reused": lambda: Case(inserted(worked(), "sigmoid-check", "sigmoid = sigmoid(np.zeros(3))")),
+    "helper-below-its-user": lambda: Case(inserted(worked(logit="return np.log(g(p))"), "logit", "def g(p):\n    return p / (1 - p)")),
+    "helper-deleted-later": lambda: Case(then(inserted(worked(sigmoid="return f(z)"), "logit", "f = lambda z: 1 / (1 + np.exp(-z))"), "del f")),
+    "data-changed-later": lambda: Case(then(inserted(worked(sigmoid="return 1 / (k['a'] + np.exp(-z))"), "logit", "k = {'a': 1}"), "k['a'] = 5")),
+    "built-in-reused-later": lambda: Case(then(worked(sigmoid="return 1 / sum([1, np.exp(-z)])"), "sum = 0")),
+    "star-import-later": lambda: Case(then(inserted(worked(sigmoid="return 1 / (1 + exp(-z))"), "logit", "from numpy import *"), "from math import *")),
+    "library-answer-in-place": lambda: Case(changed(worked(), "logit", source="from scipy.special import logit")),
+    "library-answer-aliased": lambda: Case(then(worked(sigmoid=None), "from scipy.special import expit as sigmoid")),
+    "import-over-wrong-answer": lambda: Case(then(worked(logit="return p"), "from scipy.special import logit", "from scipy.special import *"), {"logit": "wrong"}),
+    "import-over-stub": lambda: Case(then(worked(logit=None), "from scipy.special import logit"), {"logit": "unattempted"}),
+    "derivation-used-later": lambda: Case(then(worked(), "slope_in_g = slope_in_g.subs(g, 0.5)", "del slope_in_u", "for first_exact_one in (36, 38): pass")),
+    "derivation-redone-later": lambda: Case(then(worked(), "slope_in_g = g"), {"slope_in_g": "wrong"}),
+    "previous-result": lambda: Case(inserted(worked(slope_in_g="_"), "slope_in_u-check", "g = sp.symbols('g')\ng - g**2")),
+    "future-annotations": lambda: Case(changed(worked(), "sigmoid", source="from __future__ import annotations\n" + RIGHT.replace("(z):", "(z: Array):"))),
+    "timed-assignment": lambda: Case(worked(first_exact_one="%time 37")),
+    "assigned-inside-print": lambda: Case(changed(worked(), "first_exact_one", source="print(first_exact_one := 37)")),
     "import-added-to-setup": lambda: Case(changed(worked(sigmoid="return expit(z)"), "setup", source="from scipy.special import expit")),
     "metadata-stripped": lambda: Case(stripped(worked())),
     "metadata-of-other-version": lambda: Case(from_older_version()),

@@ -23,6 +23,7 @@ from tests.courses import (
     submit,
     worked,
 )  # fmt: skip
+from tests.grading.cases import then
 
 pytestmark = needs_sandbox
 MIRRORED = "return 1 / (1 + np.exp(z))"
@@ -72,6 +73,26 @@ def test_an_expression_is_built_again_on_the_right_earlier_step(grade, slope):
     notebook = worked(slope_in_g=slope, curvature_in_g="sp.diff(inner, g) * inner")
     result = grade(inserted(notebook, "slope_in_g-check", "inner = 1 * slope_in_g"))
     assert result.score == FULL - 2
+
+
+@pytest.mark.parametrize(
+    ("id", "last_cell"),
+    [
+        ("04_gradient_ascent", "from numpy import *\nrange = 28"),
+        ("07_softmax", "from scipy.special import softmax"),
+    ],
+)
+def test_a_last_cell_that_takes_names_costs_nothing(tmp_path, id, last_cell):
+    with grading(make_course(tmp_path / "course", 8), id) as grade:
+        result = grade(then(worked(id), last_cell)).result
+    assert result.score == result.max_score
+    assert not any(each.follow_through for each in result.exercises.values())
+
+
+@pytest.mark.parametrize("text", ["# Too cold.", '"""Too cold."""', "print('Too cold.')"])
+def test_a_written_answer_is_found_in_a_code_cell_and_at_the_end(grade, text):
+    for notebook in (inserted(worked(), "extrapolation", text), then(worked(), text)):
+        assert "Too cold." in grade(notebook).exercises["extrapolation"].answer
 
 
 def test_a_second_mistake_is_named_behind_a_failed_prerequisite(grade):

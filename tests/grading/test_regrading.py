@@ -28,6 +28,7 @@ from tests.courses import (
     sql,
     totals,
     worked,
+    write_files,
 )  # fmt: skip
 from tests.grading.cases import MIRRORED, without
 
@@ -120,6 +121,43 @@ def test_the_late_penalty_comes_off_after_manual_marks(course, grade):
     export_class(Request(course, FIRST))
     assert (results(course)["ada"]["status"], results(course)["ada"]["score"]) == ("graded", 16)
     assert sql(course, "SELECT sum(late_submission_penalty) FROM submitted_notebook") == [(4,)]
+
+
+def test_a_manual_mark_above_the_new_points_is_held(course, grade):
+    grade(ada=worked(sigmoid=MIRRORED))
+    mark_by_hand(course, "ada", "sigmoid-check", 1.5)
+    with editing_solution(course) as solution:
+        cell(solution, "sigmoid-check")["metadata"]["nbgrader"]["points"] = 1
+        cell(solution, "logit-check")["metadata"]["nbgrader"]["points"] = 3
+    assert grade().changes[0].startswith("ada: 16.5 → 17.5,")
+    assert results(course)["ada"]["status"] == "needs_marking"
+    assert "more than its 1 points" in results(course)["ada"]["attention"][0]
+
+
+def test_figures_are_drawn_when_asked_for_and_then_kept(course, grade, tmp_path):
+    grade(ada=worked())
+    assert grade_class(Request(course, FIRST), tmp_path / "in", figures=True).unchanged == 0
+    assert grade().unchanged == grade().unchanged == 1
+    assert "image/png" in (course.root / "autograded/ada" / FIRST / f"{FIRST}.ipynb").read_text()
+
+
+@pytest.mark.parametrize("name", ["grades.csv", "results.json", "feedback/notes.html"])
+def test_reports_never_replace_the_instructors_own_files(course, grade, tmp_path, name):
+    grade(ada=worked())
+    out = write_files(tmp_path / "mine", {name: b"mine"})
+    with pytest.raises(UserError, match="not written by logitlab"):
+        export_class(Request(course, FIRST, out=out))
+    assert (out / name).read_bytes() == b"mine"
+
+
+def test_a_page_added_to_the_reports_stays_and_reports_stay_out_of_the_inbox(
+    course, grade, tmp_path
+):
+    folder = write_files(grade(ada=worked()).written["Feedback"], {"notes.html": b"mine"})
+    grade()
+    assert (folder / "notes.html").exists()
+    with pytest.raises(UserError, match="folder of their own"):
+        export_class(Request(course, FIRST, out=tmp_path / "in/reports"))
 
 
 def test_a_full_disk_leaves_no_half_recorded_student(course, grade, monkeypatch):

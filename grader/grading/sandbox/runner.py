@@ -20,7 +20,7 @@ import numpy as np
 from grader.grading.sandbox.outputs import Collector
 from grader.kit.observe import observe, standing_in
 from grader.kit.plain import decode, encode
-from grader.kit.replay import fresh_namespace
+from grader.kit.replay import execute, fresh_namespace
 from grader.kit.spec import Case, flatten
 
 # Held by name, out of reach of a student's careless rebinding.
@@ -59,6 +59,7 @@ class Runner:
         self.namespace.update(fresh_namespace())
         self.builtins = dict(vars(builtins))
         self.functions: dict[str, Any] = {}
+        self.displaced: dict[str, tuple[Any, Any]] = {}
         random.seed(0)
         np.random.seed(0)
         warnings.simplefilter("ignore")
@@ -78,21 +79,22 @@ class Runner:
         self.replies.write(_dumps(reply).encode() + b"\n")
         self.replies.flush()
 
-    def _run(self, source: str, value: bool, figures: bool, functions: list[str]) -> dict[str, Any]:
+    def _run(
+        self, source: str, value: bool, figures: bool, functions: list[str], shielded: list[str]
+    ) -> dict[str, Any]:
         sys.stdout = sys.stderr = _OUTPUT
+        answers = {name: self._answer(name) for name in shielded}
         result, error, detail = None, "", ""
         try:
-            if value:
-                result = eval(source, self.namespace)
-                result = None if result is None else repr(result)[:1000]
-            else:
-                exec(source, self.namespace)
+            found = execute(source, self.namespace, value)
+            result = None if found is None else repr(found)[:1000]
             if figures:
                 _OUTPUT.gather_figures()
         except BaseException as raised:
             self._mend()
             error, detail = type(raised).__name__, str(raised)[:300]
         self._mend()
+        self.displaced |= {name: (self.namespace.get(name), answers[name]) for name in shielded}
         for name in functions:
             # `gradient = gradient(...)` in a scratch cell does not take the answer away.
             if callable(self.namespace.get(name)):
@@ -101,6 +103,12 @@ class Runner:
                 self.namespace[name] = self.functions[name]
         return {"result": result, "error": error, "detail": detail, **_OUTPUT.take()}
 
+    def _answer(self, name: str) -> Any:
+        """What `name` holds, or what it held until an import took it."""
+        usurper, answer = self.displaced.get(name, (..., ...))
+        now = self.namespace.get(name, ...)
+        return answer if now is usurper else now
+
     def _mend(self) -> None:
         """Undo any change to what the observer itself relies on."""
         builtins.__dict__.update(self.builtins)
@@ -108,8 +116,10 @@ class Runner:
 
     def _observe(self, request: dict[str, Any]) -> Any:
         cases = [Case(*case) for case in decode(request["cases"])]
+        name = request["observe"]
         with standing_in(self.namespace, request["references"], request["rebuild"]):
-            report = observe(self.namespace, request["observe"], request["kind"], cases)
+            self.namespace[name] = self._answer(name)
+            report = observe(self.namespace, name, request["kind"], cases)
         self._mend()
         return {"report": encode(flatten(report))}
 

@@ -42,9 +42,12 @@ class Session:
     def __exit__(self, *error: object) -> None:
         self._stop()
 
-    def run(self, source: str, seconds: float, value: bool = False, figures: bool = False) -> Ran:
+    def run(
+        self, source: str, seconds: float, value: bool, figures: bool, shielded: Sequence[str]
+    ) -> Ran:
+        """Whatever this does to the `shielded` names, their answers stay the ones observed."""
         request = {"source": source, "value": value, "figures": figures}
-        request["functions"] = self._functions
+        request |= {"functions": self._functions, "shielded": shielded}
         self._revive()
         try:
             ran = self._ask(request, seconds, replies.ran)
