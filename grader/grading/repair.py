@@ -44,12 +44,16 @@ class _Own:
 def repair(template: Template, cells: list[Cell]) -> Repaired:
     originals, notes = template.originals, list[str]()
     own = _own_cells(originals, cells, notes)
+    slots = [slot for slot, original in enumerate(originals) if original.is_answer]
     filled: dict[int, int] = {}
-    for slot, original in enumerate(originals):
-        if original.is_answer:
-            find = _find_code if original.cell.kind == "code" else _find_text
-            if (at := find(originals, slot, own, notes)) is not None:
-                filled[slot] = at
+    # Code first, so that no cell which answers an exercise is taken for a written answer.
+    for slot in sorted(slots, key=lambda slot: originals[slot].cell.kind != "code"):
+        if originals[slot].cell.kind == "code":
+            at = _find_code(originals, slot, own, notes)
+        else:
+            at = _find_text(originals, slot, own, notes, set(filled.values()))
+        if at is not None:
+            filled[slot] = at
     notes += _restorations(originals, cells)
     answers = {originals[slot].id: own[at].cell for slot, at in filled.items()}
     return Repaired(_merge(originals, own, filled), answers, notes)
@@ -147,14 +151,19 @@ def _as_code(cell: Cell, names: frozenset[str], originals: tuple[Original, ...])
 
 
 def _find_text(
-    originals: tuple[Original, ...], slot: int, own: list[_Own], notes: list[str]
+    originals: tuple[Original, ...], slot: int, own: list[_Own], notes: list[str], taken: set[int]
 ) -> int | None:
     """The written answer: by id, or else the text that stands where the answer should."""
     original = originals[slot]
-    marked = [at for at, each in enumerate(own) if each.cell.ids & original.cell.ids]
+    free = {
+        at: each
+        for at, each in enumerate(own)
+        if at not in taken and not any(statement.binds for statement in each.cell.statements)
+    }
+    marked = [at for at, each in free.items() if each.cell.ids & original.cell.ids]
     end = next((at for at, o in enumerate(originals) if at > slot and o.grading), len(originals))
     prose = [
-        at for at, each in enumerate(own) if slot - 1 <= each.below < end and _is_prose(each.cell)
+        at for at, each in free.items() if slot - 1 <= each.below < end and _is_prose(each.cell)
     ]
     nearby = [at for at in prose if own[at].below <= slot]
     if not marked and not nearby:

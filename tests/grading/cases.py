@@ -164,6 +164,7 @@ DAMAGED = {
     "timed-assignment": lambda: Case(worked(first_exact_one="%time 37")),
     "assigned-inside-print": lambda: Case(changed(worked(), "first_exact_one", source="print(first_exact_one := 37)")),
     "import-added-to-setup": lambda: Case(changed(worked(sigmoid="return expit(z)"), "setup", source="from scipy.special import expit")),
+    "code-with-the-written-answers-id": lambda: Case(changed(worked(), "logit", metadata=cell(blank(), "extrapolation")["metadata"])),
     "metadata-stripped": lambda: Case(stripped(worked())),
     "metadata-of-other-version": lambda: Case(from_older_version()),
     "metadata-not-a-mapping": lambda: Case(each_cell(worked(), lambda c: c.update(metadata=[1], id=7))),
