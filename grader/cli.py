@@ -22,7 +22,7 @@ Lesson = Annotated[str, typer.Argument(help="An id such as 03_likelihood, or its
 Roster = Annotated[Path | None, typer.Option(help="Your LMS's grade sheet, to be filled in.")]
 Column = Annotated[str | None, typer.Option(help="The heading of the sheet's column to fill.")]
 Results = Annotated[Path | None, typer.Option(help="Where reports go [default: results/LESSON].")]
-Target = Annotated[Path | None, typer.Option(help="Where the file goes [default: handouts/].")]
+Target = Annotated[Path | None, typer.Option(help="The file to write, or a folder for it.")]
 
 
 def _here(lesson: str) -> tuple[Course, str]:
@@ -102,6 +102,9 @@ def grade(
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Let student code run with all of your access.")
     ] = False,
+    forget_others: Annotated[
+        bool, typer.Option("--forget-others", help="Drop earlier results of anyone not in PATH.")
+    ] = False,
 ) -> None:
     """Grade a class, and write marks, feedback and a report."""
     from grader import terminal
@@ -110,7 +113,7 @@ def grade(
 
     request = Request(*_here(lesson), roster, column, out)
     with terminal.progress() as watcher:
-        outcome = grade_class(request, path, jobs, figures, not no_sandbox, watcher)
+        outcome = grade_class(request, path, jobs, figures, not no_sandbox, watcher, forget_others)
     terminal.summarise(outcome)
 
 

@@ -1,6 +1,6 @@
 """The progress bar and the summary that `grade`, `export` and `demo` print."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from statistics import mean
@@ -51,10 +51,15 @@ def summarise(outcome: Outcome) -> None:
                 "".join(f"{mistake} ({count})" for mistake, count in mistakes),
             )
         console.print(table)
+    by_cause = defaultdict(list)
+    for student in results.students:
+        if student.attention or student.status in ("unreadable", "grader_fault"):
+            by_cause["; ".join(student.attention or student.notes)].append(
+                student.name or student.id
+            )
     waiting = [
-        f"{student.name or student.id}: {'; '.join(student.attention or student.notes)}"
-        for student in results.students
-        if student.attention or student.status in ("unreadable", "grader_fault")
+        f"{first}{f' and {len(rest)} more' if rest else ''}: {cause}"
+        for cause, (first, *rest) in by_cause.items()
     ]
     _section(console, "Changed", outcome.changes)
     _section(console, "Needs a person", [*waiting, *outcome.strays])

@@ -180,6 +180,7 @@ def mark_by_hand(course, student, grade_id, score, comment=None):
     """Write what the formgrader would."""
     for table, column, value in (
         ("grade", "manual_score", score),
+        ("grade", "needs_manual_grade", False),
         ("comment", "manual_comment", comment),
     ):
         rows = f"SELECT {table}.id {_GRADES.format(table=table)}"

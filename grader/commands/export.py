@@ -71,6 +71,8 @@ def publish(
     if archive := lms.feedback_zip(system, pages, origins):
         written["Feedback zip"] = out / "feedback.zip"
         write_whole(written["Feedback zip"], archive)
+    else:
+        (out / "feedback.zip").unlink(missing_ok=True)
     return Outcome(results, written, strays, changed, notes)
 
 

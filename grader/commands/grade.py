@@ -19,6 +19,7 @@ def grade_class(
     figures: bool = False,
     sandbox: bool = True,
     watcher: Watcher = lambda total: None,
+    forget_others: bool = False,
 ) -> Outcome:
     roster = lms.read_roster(request.roster, request.course_file) if request.roster else None
     submitted = request.course.root / "submitted"
@@ -32,26 +33,35 @@ def grade_class(
         # Imported only now, while the sandbox's server is warming up on another core.
         from grader.commands.export import check_settings, publish
         from grader.grading.assignment import Assignment
-        from grader.grading.batch import Source, grade_all, open_ledger
+        from grader.grading.batch import Source, forget, grade_all, open_ledger
+        from grader.grading.choosing import require_right_lesson
         from grader.grading.submission import Grader
 
         assignment = Assignment(request.course, request.lesson)
         check_settings(request, assignment, roster)
+        if path != submitted:
+            require_right_lesson(assignment, download.handins)
         with open_ledger(assignment) as ledger:
             grader = Grader(assignment, launcher, [path, request.folder], figures)
             source = Source(str(path.resolve()), download.system or "", download.origins)
-            before, handins = ledger.entries(), download.handins
+            handins = download.handins
+            if forget_others:
+                forget(
+                    ledger, ledger.entries().keys() - {each.id for each in handins if each.files}
+                )
+            before = ledger.entries()
             kept = grade_all(
                 grader, ledger, handins, jobs or _cores() + 1, source,
                 advance=lambda: watcher(len(handins)),
             )  # fmt: skip
             present = {handin.id for handin in handins}
-            ledger.forget(
+            gone = [
                 id
                 for id, entry in before.items()
                 if id not in present and entry.result.score is None
                 if entry.source == source.path or (roster and entry.result.status == "missing")
-            )
+            ]
+            forget(ledger, gone)
             outcome = publish(request, ledger, ledger.entries(), roster, download.strays, before)
     return replace(outcome, unchanged=kept)
 

@@ -8,6 +8,9 @@ from grader.errors import UserError
 from grader.exercises.folder import Course
 from grader.lms import COURSE_TOML
 
+_PRIVATE = """.secret .grading.lock gradebook.db* submitted/ autograded/ feedback/ results/
+    handouts/ gradescope/"""
+
 
 def init_course(folder: Path) -> Course:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -28,9 +31,6 @@ def copy_course(folder: Path) -> Course:
         shutil.copyfile(path, folder / "exercises" / path.name)
     shutil.copyfile(shipped.root / "nbgrader_config.py", folder / "nbgrader_config.py")
     (folder / "course.toml").write_text(COURSE_TOML, "utf-8")
-    private = (
-        ".secret .grading.lock gradebook.db* submitted/ autograded/ feedback/ results/ handouts/"
-    )
-    (folder / ".gitignore").write_text("".join(f"/{name}\n" for name in private.split()))
+    (folder / ".gitignore").write_text("".join(f"/{name}\n" for name in _PRIVATE.split()))
     course.secret()
     return course

@@ -49,6 +49,6 @@ def write_autograder(course: Course, lesson: str, out: Path | None) -> Path:
     texts = {"setup.sh": _SETUP, "run_autograder": _RUN, "requirements.txt": "\n".join(needed)}
     texts |= {"lesson": lesson, "course/.secret": course.secret()}
     files |= {name: text.encode() for name, text in texts.items()}
-    path = target(course, f"{lesson}_autograder.zip", out)
+    path = target(course.root / "gradescope", f"{lesson}_autograder.zip", out)
     write_whole(path, zipped(files, executable=("setup.sh", "run_autograder")))
     return path

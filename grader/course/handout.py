@@ -19,15 +19,15 @@ def write_handout(course: Course, lesson: str, single_file: bool, out: Path | No
         name, content = f"{lesson}.ipynb", _self_contained(lesson, files)
     else:
         name, content = f"{lesson}.zip", zipped({f"{lesson}/{n}": raw for n, raw in files.items()})
-    path = target(course, name, out)
+    path = target(course.root / "handouts", name, out)
     write_whole(path, content)
     return path
 
 
-def target(course: Course, name: str, out: Path | None) -> Path:
+def target(default: Path, name: str, out: Path | None) -> Path:
     """Where to write `name`. `out` may be a file or a folder."""
     if out is None:
-        return course.root / "handouts" / name
+        return default / name
     path = out / name if out.is_dir() or not out.suffix else out
     # Any notebook that is there already may be a solution, or somebody's work.
     if path.suffix == ".ipynb" and path.exists():

@@ -7,6 +7,7 @@ import runpy
 import textwrap
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from traceback import extract_tb
 from typing import Any
 
 from grader.errors import UserError
@@ -55,7 +56,9 @@ class Lesson:
         try:
             declared = {each.name: each for each in runpy.run_path(str(path))["EXERCISES"]}
         except Exception as error:
-            raise UserError(f"{path} cannot be loaded: {error!r}") from error
+            lines = [f.lineno for f in extract_tb(error.__traceback__) if f.filename == str(path)]
+            where = f"{path}, line {lines[-1]}," if lines else path
+            raise UserError(f"{where} cannot be loaded: {error!r}") from error
         for name in self.answer_names:
             if name not in declared:
                 raise UserError(f"{self.path.name} has an exercise `{name}` that {path} lacks.")

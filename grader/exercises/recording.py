@@ -1,5 +1,6 @@
 """Run the reference and each known mistake on an exercise's cases, and keep the numbers."""
 
+import contextlib
 import hashlib
 import inspect
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from grader.errors import GraderFault
 from grader.exercises.declare import Code, Derivation, Exercise, Question
 from grader.exercises.lesson import Lesson
 from grader.kit.cells import statements
-from grader.kit.judge import digest
+from grader.kit.judge import digest, is_right
 from grader.kit.observe import observe
 from grader.kit.plain import decode, encode
 from grader.kit.record import Record
@@ -100,13 +101,33 @@ def try_spelling(lesson: Lesson, name: str, spelling: str, cases: Sequence[Case]
     return observe(namespace_with(lesson, name, spelling), name, kind, cases)
 
 
+def require_agreement(lesson: Lesson, spec: Spec) -> None:
+    """A reference that no other right answer agrees with is more likely wrong than the class."""
+    others = lesson.exercises[spec.name].also
+    for other in others:
+        # One may lean on an exercise that has since been dropped.
+        with contextlib.suppress(Exception):
+            if is_right(spec, try_spelling(lesson, spec.name, other, spec.cases)):
+                return
+    if others:
+        cause = "the reference disagrees with every other right answer that is declared for it"
+        raise _broken(lesson, spec.name, cause)
+
+
+def _broken(lesson: Lesson, name: str, cause: object) -> BrokenExercise:
+    return BrokenExercise(f"lesson_{lesson.id}.py, exercise `{name}`: {cause}")
+
+
 def _run(
     lesson: Lesson, exercise: Exercise, seed: str
 ) -> tuple[tuple[Case, ...], tuple[Observation, ...], tuple[Known, ...]]:
     name = exercise.name
 
     def seen(spelling: str) -> tuple[Observation, ...]:
-        report = try_spelling(lesson, name, spelling, cases)
+        try:
+            report = try_spelling(lesson, name, spelling, cases)
+        except Exception as error:
+            raise ValueError(f"{spelling.strip()!r} raises {error!r}") from error
         if report.halt:
             raise ValueError(f"{spelling!r} is {report.halt} {report.detail}")
         if isinstance(exercise, Question):
@@ -127,7 +148,7 @@ def _run(
             for text in each.spellings
         )
     except Exception as error:
-        raise BrokenExercise(f"{lesson.id}, exercise `{name}`: {error}") from error
+        raise _broken(lesson, name, error) from error
     return cases, expected, mistakes
 
 

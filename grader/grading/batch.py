@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -68,7 +68,7 @@ def grade_all(
     advance: Callable[[], object] = lambda: None,
 ) -> int:
     """Returns how many had been graded already, and were left as they were."""
-    assignment, marked = grader.assignment, ledger.has_manual_marks()
+    assignment = grader.assignment
     before = ledger.entries([handin.id for handin in handins])
 
     def folder(student: str) -> Path:
@@ -96,9 +96,8 @@ def grade_all(
             graded = grader.grade(handin, contents)
             result, files = graded.result, graded.files
         result = replace(result, name=handin.name, submitted=handin.submitted, late=handin.late)
-        marked_files = (old.marked_files or old.files) if old and handin.id in marked else ""
         origin = source.path, source.system, source.origins.get(handin.id, "")
-        return Entry(result, *inputs, *origin, handin.notes, marked_files), files
+        return Entry(result, *inputs, *origin, handin.notes).following(old), files
 
     kept, pool = 0, ThreadPoolExecutor(jobs)
     try:
@@ -107,7 +106,7 @@ def grade_all(
             if files is not None:
                 _replace_folder(folder(entry.result.id), files)
             if files is not None or entry != before.get(entry.result.id):
-                ledger.record(entry)
+                ledger.record(entry, before.get(entry.result.id))
             kept += files is None
             advance()
     except BaseException:
@@ -116,6 +115,14 @@ def grade_all(
     finally:
         pool.shutdown(cancel_futures=True)
     return kept
+
+
+def forget(ledger: Ledger, students: Iterable[str]) -> None:
+    """Drop these students' results. Any manual marks stay, in case their work comes back."""
+    for student in students:
+        ledger.forget(student)
+        folder = autograded_folder(ledger.assignment.course, student, ledger.assignment.id)
+        _replace_folder(folder, {})
 
 
 def _replace_folder(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -37,7 +37,7 @@ def _with_manual_marks(result: StudentResult, marked: StudentResult) -> StudentR
 
 
 def _why(old: Entry, new: Entry) -> str:
-    causes = ["a new file came in"] * (old.files != new.files)
+    causes = ["another file came in"] * (old.files != new.files)
     causes += ["the lesson, a check or the secret changed"] * (old.lesson != new.lesson)
     return "because " + " and ".join(causes or ["it was run again"])
 

@@ -1,15 +1,17 @@
 """Find, among all that a student handed in, the notebook to grade."""
 
+import contextlib
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from grader.errors import Unreadable
+from grader.errors import Unreadable, UserError
 from grader.grading import limits
 from grader.grading.assignment import Assignment, signature
-from grader.grading.handins import File, archive_files
-from grader.grading.reading import read_notebook
+from grader.grading.handins import File, Handin, archive_files
+from grader.grading.reading import Cell, read_notebook
 from grader.grading.repair import Repaired, repair
 
 
@@ -87,6 +89,33 @@ def choose(assignment: Assignment, contents: Contents) -> Choice:
     return choice
 
 
+def require_right_lesson(assignment: Assignment, handins: Sequence[Handin]) -> None:
+    """Refuse another lesson's download, before it makes a whole class unreadable."""
+    handins = [handin for handin in handins if handin.files]
+    # A few are enough to clear the usual case.
+    for chosen in (handins[:5], handins):
+        found = Counter(id for handin in chosen for id in _lessons_in(assignment, handin))
+        other, count = max(found.items(), key=lambda each: each[1], default=("", 0))
+        if count < 3 or found[assignment.id] >= count:
+            return
+    raise UserError(f"This is work on {other}, not on {assignment.id}. Nothing was graded.")
+
+
+def _lessons_in(assignment: Assignment, handin: Handin) -> set[str]:
+    found = set()
+    for raw in unpack(handin.files).files.values():
+        with contextlib.suppress(Unreadable):
+            found.add(_recognised(assignment, read_notebook(raw))[0])
+    return {assignment.id} if assignment.id in found else found - {""}
+
+
+def _recognised(assignment: Assignment, cells: list[Cell]) -> tuple[str, str]:
+    """The course's assignment and notebook that these cells are most like, or two blanks."""
+    keys = signature(cells)
+    which, known = max(assignment.signatures.items(), key=lambda each: len(each[1] & keys))
+    return which if known & keys else ("", "")
+
+
 def _candidates(
     assignment: Assignment, contents: Contents, problems: dict[str, str]
 ) -> Iterator[tuple[str, str, Repaired]]:
@@ -101,11 +130,8 @@ def _candidates(
         except Unreadable as error:
             problems[name] = str(error)
             continue
-        keys = signature(cells)
-        (lesson, notebook), known = max(
-            assignment.signatures.items(), key=lambda each: len(each[1] & keys)
-        )
-        if not known & keys:
+        lesson, notebook = _recognised(assignment, cells)
+        if not lesson:
             problems[name] = f"holds nothing of {assignment.id}"
         elif lesson != assignment.id or notebook not in templates:
             problems[name] = f"is the notebook of {lesson}, not of {assignment.id}"

@@ -1,9 +1,10 @@
 """Record each student in one transaction, and read the class back with its manual marks."""
 
+import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,9 +32,10 @@ STUDENTS, SUBMISSIONS, NOTEBOOKS, GRADES, COMMENTS = (
 class Entry:
     """A result as graded, before manual marks, and what it was worked out from.
 
-    `files`, `lesson` and `method` are fingerprints; `marked_files` is that of the files which a
-    marker first saw. `origin` is the student's name in the download, which was read from
-    `source` and made by `system`. `received` are the notes made on reading it.
+    `files`, `lesson` and `method` are fingerprints. `origin` is the student's name in the
+    download, which was read from `source` and made by `system`. `received` are the notes made on
+    reading it. `answers` has a fingerprint of each answer as last graded, and `rewritten` names
+    those that a resubmission has ever changed.
     """
 
     result: StudentResult
@@ -44,7 +46,23 @@ class Entry:
     system: str = ""
     origin: str = ""
     received: tuple[str, ...] = ()
-    marked_files: str = ""
+    answers: dict[str, str] = field(default_factory=dict)
+    rewritten: tuple[str, ...] = ()
+
+    def following(self, old: "Entry | None") -> "Entry":
+        """This entry, with what has to be remembered of the one that it replaces."""
+        answers = {
+            name: hashlib.sha256(ascii((each.answer, each.outcome)).encode()).hexdigest()[:12]
+            for name, each in self.result.exercises.items()
+        }
+        new = replace(self, answers=answers or (old.answers if old else {}))
+        rewritten = {*new.rewritten_since(old), *(old.rewritten if old else ())}
+        return replace(new, rewritten=tuple(sorted(rewritten)))
+
+    def rewritten_since(self, old: "Entry | None") -> set[str]:
+        if old is None or old.files == self.files:
+            return set()
+        return {name for name, now in self.answers.items() if old.answers.get(name, now) != now}
 
 
 class Ledger:
@@ -68,25 +86,23 @@ class Ledger:
         }
         book.db.commit()
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: Entry, old: Entry | None) -> None:
         result = entry.result
         key = {"assignment": self.assignment.id, "student": result.id}
         with self._engine.begin() as db:
             db.execute(RESULTS.delete().filter_by(**key))
             db.execute(RESULTS.insert(), key | {"format": FORMAT, "content": _dumps(entry)})
             if result.score is not None:
-                self._record_scores(db, result)
+                self._record_scores(db, result, entry.rewritten_since(old))
             else:
                 self._withdraw_scores(db, result.id)
 
-    def forget(self, students: Iterable[str]) -> None:
+    def forget(self, student: str) -> None:
         with self._engine.begin() as db:
-            for student in students:
-                db.execute(
-                    RESULTS.delete().filter_by(assignment=self.assignment.id, student=student)
-                )
+            db.execute(RESULTS.delete().filter_by(assignment=self.assignment.id, student=student))
+            self._withdraw_scores(db, student)
 
-    def _record_scores(self, db: Any, result: StudentResult) -> None:
+    def _record_scores(self, db: Any, result: StudentResult, rewritten: set[str]) -> None:
         _put(db, STUDENTS, {"id": result.id}, {})
         moment = result.submitted
         stamp = moment.astimezone(UTC).replace(tzinfo=None) if moment and moment.tzinfo else moment
@@ -96,14 +112,18 @@ class Ledger:
             key = {"assignment_id": submission, "notebook_id": notebook_id}
             notebook = _put(db, NOTEBOOKS, key, {})
             scored = [each for each in self.assignment.scored if each.notebook == name]
-            scores = {
-                self._grade_cells[name, each.grade_id]: result.exercises[each.item.name].score
+            rows = [
+                {
+                    "cell": self._grade_cells[name, each.grade_id],
+                    "notebook": notebook,
+                    "auto": result.exercises[each.item.name].score,
+                    "rewritten": each.item.name in rewritten,
+                }
                 for each in scored
-            }
+            ]
             comments = [cell for (of, _), cell in self._comment_cells.items() if of == name]
             _ensure_rows(db, COMMENTS, notebook, comments)
-            _ensure_rows(db, GRADES, notebook, list(scores))
-            rows = [{"cell": cell, "notebook": notebook, "auto": s} for cell, s in scores.items()]
+            _ensure_rows(db, GRADES, notebook, [row["cell"] for row in rows])
             if rows:
                 db.execute(_SET_AUTO_SCORE, rows)
 
@@ -119,8 +139,9 @@ class Ledger:
         marked = sa.exists().where(grades, by_hand)
         commented = sa.exists().where(comments, COMMENTS.c.manual_comment.is_not(None))
         if db.scalar(sa.select(marked | commented)):
+            awaited = GRADES.c.manual_score.is_(None) | GRADES.c.needs_manual_grade
             db.execute(
-                GRADES.update().where(grades).values(auto_score=None, needs_manual_grade=True)
+                GRADES.update().where(grades).values(auto_score=None, needs_manual_grade=awaited)
             )
             return
         db.execute(GRADES.delete().where(grades))
@@ -161,7 +182,7 @@ class Ledger:
             else [table.c.manual_score, table.c.extra_credit]
         )
         query = (
-            sa.select(SUBMISSIONS.c.student_id, table.c.cell_id, *columns)
+            sa.select(SUBMISSIONS.c.student_id, table)
             .select_from(table.join(NOTEBOOKS).join(SUBMISSIONS))
             .where(
                 SUBMISSIONS.c.assignment_id == self._id, sa.or_(*(c.is_not(None) for c in columns))
@@ -186,16 +207,9 @@ class Ledger:
             attention.append(
                 "graded before the lesson or the secret changed; grade this file again"
             )
-        if grades and entry.marked_files not in ("", entry.files):
-            attention.append("has manual marks that were given to an earlier file")
-        excessive = [
-            f"the manual mark for `{each.item.name}` is more than its {each.item.points:g} points"
-            for each in self.assignment.scored
-            if (grade := grades.get(self._grade_cells[each.notebook, each.grade_id]))
-            and (grade.manual_score or 0) > each.item.points
-        ]
-        attention += excessive
-        awaited = is_stale or excessive or any(each.score is None for each in exercises.values())
+        doubts = list(self._doubts(entry, grades))
+        attention += doubts
+        awaited = is_stale or doubts or any(each.score is None for each in exercises.values())
         return replace(
             result,
             status="needs_marking" if awaited else "graded",
@@ -204,6 +218,17 @@ class Ledger:
             attention=tuple(attention),
             exercises=exercises,
         )
+
+    def _doubts(self, entry: Entry, grades: dict[str, Any]) -> Iterator[str]:
+        """Why a manual mark may no longer be what its marker meant."""
+        for each in self.assignment.scored:
+            grade, item = grades.get(self._grade_cells[each.notebook, each.grade_id]), each.item
+            if grade is None or grade.manual_score is None:
+                continue
+            if grade.manual_score > item.points:
+                yield f"the manual mark for `{item.name}` is more than its {item.points:g} points"
+            elif grade.needs_manual_grade and item.name in entry.rewritten:
+                yield f"`{item.name}` has changed since it was marked by hand; mark it again"
 
     def _exercise(
         self,
@@ -224,9 +249,6 @@ class Ledger:
         score = None if score is None else score + (grade.extra_credit or 0.0)
         return replace(auto, score=score, marked_by_hand=True)
 
-    def has_manual_marks(self) -> set[str]:
-        return set(self._by_student(GRADES))
-
     def record_penalties(self, results: Iterable[StudentResult]) -> None:
         """So that nbgrader's own export and feedback agree with ours."""
         mine = sa.select(SUBMISSIONS.c.id).filter_by(assignment_id=self._id)
@@ -242,10 +264,15 @@ class Ledger:
 
 
 _AUTO = sa.bindparam("auto", type_=sa.Float)
+# The formgrader clears this flag whenever a mark is saved.
+_AWAITED = sa.case(
+    (GRADES.c.manual_score.is_(None), _AUTO.is_(None)),
+    else_=GRADES.c.needs_manual_grade | sa.bindparam("rewritten", type_=sa.Boolean),
+)
 _SET_AUTO_SCORE = (
     GRADES.update()
     .filter_by(cell_id=sa.bindparam("cell"), notebook_id=sa.bindparam("notebook"))
-    .values(auto_score=_AUTO, needs_manual_grade=_AUTO.is_(None) & GRADES.c.manual_score.is_(None))
+    .values(auto_score=_AUTO, needs_manual_grade=_AWAITED)
 )
 
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from grader.exercises.lesson import Lesson
 from grader.exercises.marking import Mark, mark
-from grader.exercises.recording import BrokenExercise, record_with_hidden, try_spelling
+from grader.exercises.recording import record_with_hidden, require_agreement
 from grader.grading import limits
 from grader.grading.reading import Cell
 from grader.grading.repair import Repaired
@@ -20,7 +20,6 @@ from grader.grading.running import Executor, Step, Transcript, steps_that_count,
 from grader.grading.sandbox.launch import Launcher
 from grader.grading.sandbox.replies import Ran
 from grader.grading.sandbox.session import Session
-from grader.kit.judge import is_right
 from grader.kit.replay import rebuilding
 from grader.kit.spec import Case, Report, Spec
 from grader.kit.wording import show
@@ -35,14 +34,8 @@ class LessonScorer:
         self.specs = {name: record_with_hidden(lesson, name, secret) for name in lesson.exercises}
         self.references = {name: lesson.standalone([name]) for name in self.specs}
         self.needs = {name: lesson.prerequisites(name) for name in self.specs}
-        for name, spec in self.specs.items():
-            others = lesson.exercises[name].also
-            reports = (try_spelling(lesson, name, other, spec.cases) for other in others)
-            if others and not any(is_right(spec, report) for report in reports):
-                raise BrokenExercise(
-                    f"{lesson.id}, exercise `{name}`: the reference disagrees with every other "
-                    "right answer that is declared for it"
-                )
+        for spec in self.specs.values():
+            require_agreement(lesson, spec)
 
     def score(
         self, work: Repaired, files: Mapping[str, bytes]

@@ -11,6 +11,10 @@ _FILLER = frozenset(
     {"lesson", "logitlab", "logreg", "notebook", "lab", "assignment", "homework", "hw", "week"}
     | {"the", "a", "and"}
 )
+_IF_ABSENT = (
+    "Check the lesson's number, and that the sheet was downloaded after its assignment was made. "
+    "If the column has another name, choose it"
+)
 _NUMBER = re.compile(r"(?P<whole>\d+|\d{1,3}(?:[.,]\d{3})+)(?:[.,](?P<fraction>\d\d?|0{4,}))?")
 
 
@@ -37,8 +41,9 @@ def find_column(roster: Roster, lesson_id: str, title: str, wanted: str | None) 
     if len(found) != 1:
         problem = "several columns" if found else "no column"
         choices = ", ".join(f'"{column.heading}"' for column in found or roster.columns)
+        advice = "Choose" if found or wanted else _IF_ABSENT
         raise UserError(
-            f'{sheet} has {problem} for "{wanted or lesson_id}". Choose with --column: {choices}.'
+            f'{sheet} has {problem} for "{wanted or lesson_id}". {advice} with --column: {choices}.'
         )
     maximum(found[0])  # refuses a column that cannot take marks, before any grading
     return found[0]

@@ -100,7 +100,7 @@ def _policy(value: Any, where: str, zone: ZoneInfo | None) -> Policy:
     if zone is None:
         raise fault("timezone", 'is missing. Put a line such as timezone = "Europe/Lisbon" first.')
     if "due" not in settings:
-        raise fault(where, "has no `due` date.")
+        raise fault(where, "has no `due` date. Spell the lesson alike in all of its headings.")
     if sum(rate in settings for rate in _RATES) != 1:
         raise fault(where, "needs either `percent_per_day` or `points_per_day`.")
     percent, points, grace = (

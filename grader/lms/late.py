@@ -30,6 +30,12 @@ def apply_late_policy(course_toml: Path, results: ClassResult) -> ClassResult:
         days_late=_by_id(policy.days_late, results.students, f"{where}.days_late"),
         submitted=_by_id(policy.submitted, results.students, f"{where}.submitted"),
     )
+    for id in policy.extensions.keys() & policy.days_late.keys():
+        raise fault(
+            f"{where}.days_late",
+            f"would override the extension of {id!r}. Keep the days alone, or give the time "
+            f"under `[{where}.submitted]` instead.",
+        )
     return replace(results, students=tuple(_apply(policy, where, s) for s in results.students))
 
 
@@ -87,7 +93,7 @@ def _apply(policy: Policy, where: str, student: StudentResult) -> StudentResult:
         days = _days_late(submitted, due, policy.grace)
         when = f" (on {_shown(submitted)}; {deadline} was {_shown(due)})"
     elif student.late or NO_TIME in student.notes:
-        return _hold(student, where)
+        return _hold(student, where, student.id in policy.extensions)
     else:
         return student
     if not days:
@@ -103,20 +109,23 @@ def _apply(policy: Policy, where: str, student: StudentResult) -> StudentResult:
     )
 
 
-def _hold(student: StudentResult, where: str) -> StudentResult:
+def _hold(student: StudentResult, where: str, is_extended: bool) -> StudentResult:
     cause = (
         "Canvas marks this late but does not say by how much. Give"
         if student.late
         else "The submission time is unknown. Grade again with Moodle's worksheet, or give"
     )
-    line = f'"{student.id}" = 1'
+    what, table, value = "days", "days_late", "1"
+    if is_extended:
+        what, table, value = "time", "submitted", '"2027-03-02 08:30"'
+    line = f'"{student.id}" = {value}'
     return replace(
         student,
         status="needs_marking",
         notes=(*student.notes, "any late penalty has yet to be decided"),
         attention=(
             *student.attention,
-            f"{cause} the days under `[{where}.days_late]` in course.toml, such as `{line}`.",
+            f"{cause} the {what} under `[{where}.{table}]` in course.toml, such as `{line}`.",
         ),
     )
 

@@ -49,7 +49,7 @@ def root(course):
         root = Path(name)
         root.chmod(0o755)
         logitlab(course.root, "gradescope", "1")
-        with zipfile.ZipFile(course.root / "handouts" / f"{FIRST}_autograder.zip") as archive:
+        with zipfile.ZipFile(course.root / "gradescope" / f"{FIRST}_autograder.zip") as archive:
             archive.extractall(root / "source")
         shutil.copy(root / "source/run_autograder", root)
         (root / "run_autograder").chmod(0o755)

@@ -53,7 +53,7 @@ def test_only_changed_work_is_graded_and_a_worse_resubmission_counts(course, gra
     outcome = grade(ada=without(worked(sigmoid=MIRRORED), "-check"), cy=worked())
     assert outcome.unchanged == 1
     assert totals(course) == {"ada": FULL - 2, "bo": FULL, "cy": FULL}
-    assert outcome.changes == ["ada: 17 → 15, because a new file came in (`sigmoid` 2 → 0)"]
+    assert outcome.changes == ["ada: 17 → 15, because another file came in (`sigmoid` 2 → 0)"]
 
 
 @pytest.mark.parametrize("name", [".secret", f"exercises/lesson_{FIRST}.py"])
@@ -93,7 +93,49 @@ def test_an_unreadable_resubmission_withdraws_the_score_but_no_manual_mark(cours
     assert set(auto_scores(course)) == {"ada"}
     grade(ada=worked(sigmoid=MIRRORED))
     assert results(course)["ada"]["score"] == FULL - 3
-    assert "earlier file" in results(course)["ada"]["attention"][0]
+    assert results(course)["ada"]["status"] == "graded"
+
+
+def test_a_manual_mark_on_an_answer_that_has_changed_is_held_until_given_again(course, grade):
+    grade(ada=worked(sigmoid=MIRRORED))
+    mark_by_hand(course, "ada", "sigmoid-check", 1)
+    grade(ada=b"")
+    for notebook in (worked(), worked(logit="return p")):
+        grade(ada=notebook)
+        assert results(course)["ada"]["status"] == "needs_marking"
+        assert "`sigmoid` has changed" in results(course)["ada"]["attention"][0]
+    mark_by_hand(course, "ada", "sigmoid-check", 1)
+    grade(ada=worked())
+    assert (results(course)["ada"]["status"], results(course)["ada"]["score"]) == (
+        "graded",
+        FULL - 1,
+    )
+
+
+def test_another_lessons_download_is_refused_and_changes_nothing(course, grade):
+    grade(ada=worked())
+    with pytest.raises(UserError, match="work on 02_model"):
+        grade("other", **dict.fromkeys(["ada", "bo", "cy"], worked("02_model")))
+    assert totals(course) == {"ada": FULL}
+
+
+def test_an_earlier_download_can_be_forgotten_but_no_manual_mark_is(course, grade, tmp_path):
+    grade(ada=worked(), bo=worked(), cy=b"")
+    mark_by_hand(course, "ada", "logit-check", 1)
+    grade_class(
+        Request(course, FIRST), hand_in(tmp_path / "real", dee=worked()), forget_others=True
+    )
+    assert set(results(course)) == {"dee"}
+    assert totals(course) == {"ada": 0, "dee": FULL}
+    grade()
+    assert results(course)["ada"]["score"] == FULL - 1
+
+
+def test_a_right_form_that_leans_on_a_dropped_exercise_is_passed_over(course, grade):
+    with course.declarations(FIRST).open("a") as file:
+        file.write("slope_in_g.also.insert(0, 'dropped')\n")
+    grade(ada=worked())
+    assert totals(course) == {"ada": FULL}
 
 
 def test_work_from_an_earlier_download_stays_but_is_held_once_the_lesson_changes(course, grade):

@@ -142,6 +142,7 @@ def test_moodle_without_its_worksheet_is_not_taken_to_be_on_time(apply, tmp_path
         ("= 10", "= 10%", "not valid TOML.*line 4"),
         ("03_likelihood", "03_likelyhood", "Did you mean `03_likelihood`"),
         ("= 15", "= 15\nextensions = {aquil = 2027-03-20}", "not in this class.*`aquill`"),
+        ("= 15", '= 15\ndays_late.aquill = 1\nextensions.aquill = "2027-03-04"', "override"),
         ("= 15", '= 15\ndays_late = {"Ada Quill" = 1}', "could be any of aquill, aquill2"),
         ("= 15", "= 15\nextensions = 3", "should be a section"),
     ],
