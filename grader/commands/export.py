@@ -10,7 +10,8 @@ from grader.files import write_whole
 from grader.grading.assignment import Assignment
 from grader.grading.batch import open_ledger
 from grader.grading.changes import changes
-from grader.grading.gradebook import Entry, Ledger
+from grader.grading.entry import Entry
+from grader.grading.gradebook import Ledger
 from grader.grading.results import ClassResult, StudentResult
 from grader.reports import require_nothing_to_lose, write_reports
 

@@ -16,7 +16,8 @@ from grader.exercises.folder import Course
 from grader.files import write_whole
 from grader.grading.assignment import Assignment
 from grader.grading.choosing import unpack
-from grader.grading.gradebook import Entry, Ledger
+from grader.grading.entry import Entry
+from grader.grading.gradebook import Ledger
 from grader.grading.handins import Handin, folder_files
 from grader.grading.schema import open_gradebook
 from grader.grading.submission import Grader

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from grader.grading.gradebook import Entry
+from grader.grading.entry import Entry
 from grader.grading.results import ExerciseResult, StudentResult
 
 

@@ -1,19 +1,18 @@
 """Record each student in one transaction, and read the class back with its manual marks."""
 
-import hashlib
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC
 from typing import Any
 
 import sqlalchemy as sa
 from nbgrader import api
 
 from grader.errors import UserError
-from grader.grading.assignment import Assignment, Scored
-from grader.grading.results import ExerciseResult, StudentResult
+from grader.grading.assignment import Assignment
+from grader.grading.entry import Entry, dumps, loads
+from grader.grading.manual_marks import Rows, with_manual_marks
+from grader.grading.results import StudentResult
 from grader.grading.schema import FORMAT, RESULTS, sync
 
 STUDENTS, SUBMISSIONS, NOTEBOOKS, GRADES, COMMENTS = (
@@ -26,43 +25,6 @@ STUDENTS, SUBMISSIONS, NOTEBOOKS, GRADES, COMMENTS = (
         api.Comment,
     )
 )
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A result as graded, before manual marks, and what it was worked out from.
-
-    `files`, `lesson` and `method` are fingerprints. `origin` is the student's name in the
-    download, which was read from `source` and made by `system`. `received` are the notes made on
-    reading it. `answers` has a fingerprint of each answer as last graded, and `rewritten` names
-    those that a resubmission has ever changed.
-    """
-
-    result: StudentResult
-    files: str = ""
-    lesson: str = ""
-    method: str = ""
-    source: str = ""
-    system: str = ""
-    origin: str = ""
-    received: tuple[str, ...] = ()
-    answers: dict[str, str] = field(default_factory=dict)
-    rewritten: tuple[str, ...] = ()
-
-    def following(self, old: "Entry | None") -> "Entry":
-        """This entry, with what has to be remembered of the one that it replaces."""
-        answers = {
-            name: hashlib.sha256(ascii((each.answer, each.outcome)).encode()).hexdigest()[:12]
-            for name, each in self.result.exercises.items()
-        }
-        new = replace(self, answers=answers or (old.answers if old else {}))
-        rewritten = {*new.rewritten_since(old), *(old.rewritten if old else ())}
-        return replace(new, rewritten=tuple(sorted(rewritten)))
-
-    def rewritten_since(self, old: "Entry | None") -> set[str]:
-        if old is None or old.files == self.files:
-            return set()
-        return {name for name, now in self.answers.items() if old.answers.get(name, now) != now}
 
 
 class Ledger:
@@ -91,7 +53,7 @@ class Ledger:
         key = {"assignment": self.assignment.id, "student": result.id}
         with self._engine.begin() as db:
             db.execute(RESULTS.delete().filter_by(**key))
-            db.execute(RESULTS.insert(), key | {"format": FORMAT, "content": _dumps(entry)})
+            db.execute(RESULTS.insert(), key | {"format": FORMAT, "content": dumps(entry)})
             if result.score is not None:
                 self._record_scores(db, result, entry.rewritten_since(old))
             else:
@@ -160,94 +122,34 @@ class Ledger:
             present = set(db.scalars(query))
         if any(row.format > FORMAT for row in rows):
             raise UserError("gradebook.db was written by a newer logitlab. Upgrade this one.")
-        found = {row.student: _loads(row.content) for row in rows}
+        found = {row.student: loads(row.content) for row in rows}
         return {id: e for id, e in sorted(found.items()) if e.result.score is None or id in present}
 
     def marked(self, entries: Mapping[str, Entry]) -> list[StudentResult]:
         """The results as they stand now, with manual marks, extra credit and comments."""
-        grades, comments = self._by_student(GRADES), self._by_student(COMMENTS)
-        found = []
-        for id, entry in entries.items():
-            result = entry.result
-            if result.score is not None:
-                result = self._marked(entry, grades[id], comments[id])
-            found.append(replace(result, notes=entry.received + result.notes))
-        return found
+        grades = self._touched(GRADES, self._grade_cells, "manual_score", "extra_credit")
+        comments = self._touched(COMMENTS, self._comment_cells, "manual_comment")
+        return [
+            with_manual_marks(self.assignment, entry, grades[id], comments[id])
+            for id, entry in entries.items()
+        ]
 
-    def _by_student(self, table: Any) -> dict[str, dict[str, Any]]:
-        """The rows that a marker has touched, by student and cell."""
-        columns = (
-            [table.c.manual_comment]
-            if table is COMMENTS
-            else [table.c.manual_score, table.c.extra_credit]
-        )
+    def _touched(
+        self, table: Any, cells: Mapping[tuple[str, str], str], *columns: str
+    ) -> dict[str, Rows]:
+        """The rows in which a marker has filled one of these columns, by student."""
+        is_filled = sa.or_(*(table.c[column].is_not(None) for column in columns))
         query = (
             sa.select(SUBMISSIONS.c.student_id, table)
             .select_from(table.join(NOTEBOOKS).join(SUBMISSIONS))
-            .where(
-                SUBMISSIONS.c.assignment_id == self._id, sa.or_(*(c.is_not(None) for c in columns))
-            )
+            .where(SUBMISSIONS.c.assignment_id == self._id, is_filled)
         )
-        found: dict[str, dict[str, Any]] = defaultdict(dict)
+        names = {id: name for name, id in cells.items()}
+        found: dict[str, Rows] = defaultdict(dict)
         with self._engine.connect() as db:
-            for row in db.execute(query):
-                found[row.student_id][row.cell_id] = row
+            for row in db.execute(query.where(table.c.cell_id.in_(names))):
+                found[row.student_id][names[row.cell_id]] = row
         return found
-
-    def _marked(
-        self, entry: Entry, grades: dict[str, Any], comments: dict[str, Any]
-    ) -> StudentResult:
-        result, attention = entry.result, list(entry.result.attention)
-        exercises = {
-            each.item.name: self._exercise(each, result, grades, comments)
-            for each in self.assignment.scored
-        }
-        is_stale = entry.lesson != self.assignment.version
-        if is_stale:
-            attention.append(
-                "graded before the lesson or the secret changed; grade this file again"
-            )
-        doubts = list(self._doubts(entry, grades))
-        attention += doubts
-        awaited = is_stale or doubts or any(each.score is None for each in exercises.values())
-        return replace(
-            result,
-            status="needs_marking" if awaited else "graded",
-            score=round(sum(each.score or 0.0 for each in exercises.values()), 2),
-            max_score=self.assignment.max_score,
-            attention=tuple(attention),
-            exercises=exercises,
-        )
-
-    def _doubts(self, entry: Entry, grades: dict[str, Any]) -> Iterator[str]:
-        """Why a manual mark may no longer be what its marker meant."""
-        for each in self.assignment.scored:
-            grade, item = grades.get(self._grade_cells[each.notebook, each.grade_id]), each.item
-            if grade is None or grade.manual_score is None:
-                continue
-            if grade.manual_score > item.points:
-                yield f"the manual mark for `{item.name}` is more than its {item.points:g} points"
-            elif grade.needs_manual_grade and item.name in entry.rewritten:
-                yield f"`{item.name}` has changed since it was marked by hand; mark it again"
-
-    def _exercise(
-        self,
-        scored: Scored,
-        result: StudentResult,
-        grades: dict[str, Any],
-        comments: dict[str, Any],
-    ) -> ExerciseResult:
-        auto = result.exercises.get(scored.item.name)
-        auto = auto or ExerciseResult("unattempted", None, scored.item.points)
-        cells = [self._comment_cells[scored.notebook, id] for id in scored.answer_ids]
-        if said := [comments[cell].manual_comment for cell in cells if cell in comments]:
-            auto = replace(auto, comment="\n\n".join(said))
-        grade = grades.get(self._grade_cells[scored.notebook, scored.grade_id])
-        if grade is None:
-            return auto
-        score = auto.score if grade.manual_score is None else grade.manual_score
-        score = None if score is None else score + (grade.extra_credit or 0.0)
-        return replace(auto, score=score, marked_by_hand=True)
 
     def record_penalties(self, results: Iterable[StudentResult]) -> None:
         """So that nbgrader's own export and feedback agree with ours."""
@@ -292,21 +194,3 @@ def _ensure_rows(db: Any, table: Any, notebook: str, cells: list[str]) -> None:
     )
     if absent := set(cells) - set(db.scalars(query)):
         db.execute(table.insert(), [{"cell_id": cell, "notebook_id": notebook} for cell in absent])
-
-
-def _dumps(entry: Entry) -> str:
-    return json.dumps(
-        entry, default=lambda x: x.isoformat() if isinstance(x, datetime) else vars(x)
-    )
-
-
-def _loads(text: str) -> Entry:
-    def tuples(data: dict[str, Any]) -> dict[str, Any]:
-        return {key: tuple(x) if isinstance(x, list) else x for key, x in data.items()}
-
-    entry = tuples(json.loads(text))
-    result = tuples(entry["result"])
-    result["exercises"] = {k: ExerciseResult(**tuples(x)) for k, x in result["exercises"].items()}
-    result["submitted"] = result["submitted"] and datetime.fromisoformat(result["submitted"])
-    entry["result"] = StudentResult(**result)
-    return Entry(**entry)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from grader.exercises.lesson import Lesson, check_id
 from grader.grading import limits
-from grader.grading.repair import Placed, Repaired, borrowed_names
+from grader.grading.finding import borrowed_names
+from grader.grading.repair import Placed, Repaired
 from grader.grading.sandbox.replies import Ran
 from grader.grading.sandbox.session import Session
 from grader.kit.cells import Statement
