@@ -1,11 +1,10 @@
 """Grade one class in every way: python -m benchmarks.against_nbgrader [LESSON ...]
 
-`logitlab grade` is timed on the whole class. The slower ways are timed on its first few students
+`logitlab grade` is timed on the whole class. The slower ways are timed on the same few students
 and scaled up, with their start-up counted once. Every way has to give the same scores.
 """
 
 import argparse
-import itertools
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -36,8 +35,9 @@ def compare(course: Path, lesson: str, notebooks: Mapping[str, bytes], sample: i
     nbgrader = f"nbgrader autograde {lesson} && nbgrader generate_feedback {lesson}"
     default, expected = seconds(grade, ours), scores(ours, lesson)
 
-    def scaled(command: str, count: int, stock: bool = False, processes: int = 1) -> float:
-        chosen = list(itertools.islice(notebooks.items(), count))
+    chosen = list(notebooks.items())[:sample]
+
+    def scaled(command: str, stock: bool = False, processes: int = 1) -> float:
         copies = [
             copy_with(course, f"copy{n}", lesson, dict(chosen[n::processes]))
             for n in range(processes)
@@ -52,12 +52,12 @@ def compare(course: Path, lesson: str, notebooks: Mapping[str, bytes], sample: i
         start_up = seconds(command, *copies)
         return start_up + (taken - start_up) * len(notebooks) / len(chosen)
 
-    stock = scaled(nbgrader, sample, stock=True)
+    stock = scaled(nbgrader, stock=True)
     ratios = (
         stock / default,
-        scaled(nbgrader, sample, stock=True, processes=2) / default,
-        stock / scaled(f"{grade} --figures", 2 * sample),
-        stock / scaled(nbgrader, 2 * sample),
+        scaled(nbgrader, stock=True, processes=2) / default,
+        stock / scaled(f"{grade} --figures"),
+        stock / scaled(nbgrader),
     )
     cells = [lesson, f"{default:.1f} s", f"{stock:.0f} s", *(f"{ratio:.1f}×" for ratio in ratios)]
     return f"| {' | '.join(cells)} |"
@@ -67,7 +67,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lessons", nargs="*")
     parser.add_argument("--students", type=int, default=200)
-    parser.add_argument("--sample", type=int, default=10)
+    parser.add_argument("--sample", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     print("| Lesson | `grade` | Stock | Against stock | Against two | `--figures` | Configured |")

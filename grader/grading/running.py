@@ -148,5 +148,7 @@ class Executor:
 
     def run_for_show(self, work: Repaired, figures: bool) -> None:
         """Run the notebook as a reader would see it, for its outputs alone."""
-        for _, step in steps_of(work):
-            self.run(step, figures)
+        for placed, step in steps_of(work):
+            ran = self.run(step, figures)
+            if placed.original and placed.original.is_show and not ran.halt:
+                self.session.forget_last()

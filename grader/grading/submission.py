@@ -25,6 +25,11 @@ from grader.grading.sandbox.session import Session
 
 # nbgrader's exchange needs these beside the autograded notebook in order to return feedback.
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")
+# The first figure of a process loads fonts and widgets, so it is drawn before any fork.
+_FIRST_FIGURE = """
+from logitlab_kit.plots import canvas
+canvas.live("", lambda ax, x: ax.plot([0, x]), x=canvas.Slider("", 0, 1, 1, 0.1))
+"""
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,8 @@ class Grader:
         except (GraderFault, UserError) as fault:
             self._fault = str(fault)
         else:
-            launcher.prepare(kit, assignment.imports, [assignment.course.root, PACKAGE, *private])
+            imports = assignment.imports + (_FIRST_FIGURE if figures and kit else "")
+            launcher.prepare(kit, imports, [assignment.course.root, PACKAGE, *private])
 
     def grade(self, handin: Handin, contents: Contents) -> Graded:
         """Every hand-in gets a status. Only trouble with the machine itself is raised."""

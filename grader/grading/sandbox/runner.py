@@ -44,6 +44,7 @@ def load_kit(source: str, imports: str) -> None:
         kit = sys.modules["logitlab_kit"] = types.ModuleType("logitlab_kit")
         exec(compile(source, "logitlab_kit.py", "exec"), vars(kit))
     exec(imports, {})
+    _OUTPUT.take()
 
 
 class Runner:

@@ -56,6 +56,10 @@ class Session:
         self._history.append((request, seconds))
         return ran
 
+    def forget_last(self) -> None:
+        """The statement that has just run left nothing that a new process would need."""
+        self._history.pop()
+
     def observe(
         self,
         spec: Spec,
