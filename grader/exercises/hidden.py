@@ -1,6 +1,8 @@
 """The hidden-test block, for stock nbgrader, where observing and judging share the kernel."""
 
+import _thread
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -13,7 +15,7 @@ from grader.exercises.recording import record_with_hidden
 from grader.kit.cells import statements_or_none
 from grader.kit.observe import observe, standing_in
 from grader.kit.replay import rebuilding
-from grader.kit.spec import Case, Report
+from grader.kit.spec import ANSWER_SECONDS, Case, Report
 
 _passed_unaided: set[str] = set()
 
@@ -29,9 +31,19 @@ def marks(name: str) -> float:
         with standing_in(namespace, references, rebuilding(name, program, references)):
             return observe(namespace, name, spec.kind, cases)
 
-    failed = [other for other in lesson.prerequisites(name) if other not in _passed_unaided]
-    references = {other: lesson.standalone([other]) for other in failed}
-    result = mark(spec, look(spec.cases[: spec.shown], {}), look, references)
+    needs = lesson.prerequisites(name)
+    # Slow prerequisites would use up nbgrader's time for the cell, so references stand in for all.
+    timer = threading.Timer(ANSWER_SECONDS, _thread.interrupt_main)
+    try:
+        if needs:
+            timer.start()
+        visible = look(spec.cases[: spec.shown], {})
+        needs = [other for other in needs if other not in _passed_unaided]
+    except KeyboardInterrupt:
+        visible = Report(halt="timed_out")
+    finally:
+        timer.cancel()
+    result = mark(spec, visible, look, {other: lesson.standalone([other]) for other in needs})
     if result.passed_unaided:
         _passed_unaided.add(name)
     return result.score(lesson.points(name))

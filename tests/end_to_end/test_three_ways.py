@@ -16,6 +16,7 @@ from tests.courses import (
     make_course,
     nbgrader,
     needs_sandbox,
+    position,
     raw,
     submit,
     totals,
@@ -64,6 +65,18 @@ def test_blank_worked_and_mixed_notebooks_score_alike(built, tmp_path, id):
         assert 0 == found["blank"] < found["mixed"] < found["worked"] == full, way
         scores.append(auto_scores(course))
     assert scores[0] == scores[1] == scores[2]
+
+
+def test_a_right_but_slow_prerequisite_costs_nothing_under_stock_nbgrader_either(course):
+    notebook = worked(
+        sigmoid="__import__('time').sleep(0.01)\nreturn 1 / (1 + np.exp(-z))",
+        damage_risk="return [sigmoid(theta0 + theta1 * t) for _ in range(1500)][0]",
+    )
+    notebook["cells"] = notebook["cells"][: position(notebook, "damage_risk-check") + 1]
+    submit(course, aquill=notebook)
+    use_stock_nbgrader(course)
+    nbgrader(course.root, "autograde", FIRST)
+    assert totals(course) == {"aquill": FULL}
 
 
 def test_nbgrader_gets_the_repairs_and_the_sandbox_and_records_no_zero_for_a_bad_file(course):
