@@ -31,6 +31,7 @@ dependencies:
   - sqlalchemy>=2.0
   - statsmodels>=0.14
   - sympy>=1.13
+  - tqdm>=4.66
   - typer>=0.15
   - pip
   # This brings what conda-forge lacks: Playwright for Python and the sandbox's two bindings.

@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.mutants import mutants
+from grader import limits
 from grader.exercises.folder import Course
 from grader.exercises.lesson import Lesson
 from grader.exercises.recording import record, record_with_hidden, try_spelling
-from grader.grading import limits
 from grader.kit.judge import judge
 from grader.kit.spec import Spec
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.timing import copy_with, new_course, notebooks_for, peak_megabytes, seconds, submit
 from grader.course.made_up import notebook_with
 from grader.exercises.folder import Course
-from grader.grading.assignment import Assignment
+from grader.intake.assignment import Assignment
 
 Row = tuple[str, str]
 

@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 
 from grader.exercises.folder import Course
 from grader.exercises.lesson import Lesson, check_id, grading_of
-from grader.grading.assignment import Assignment
+from grader.intake.assignment import Assignment
 
 _LIBRARIES = """import ipywidgets, numpy, scipy.special, sympy
 import matplotlib.figure, matplotlib.backends.backend_agg"""

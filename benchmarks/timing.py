@@ -15,7 +15,7 @@ import psutil
 from grader.course.made_up import made_up_class
 from grader.exercises.folder import Course
 from grader.files import write_whole
-from grader.grading.assignment import Assignment
+from grader.intake.assignment import Assignment
 
 _ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

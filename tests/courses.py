@@ -12,11 +12,11 @@ import pytest
 
 from grader.commands.init import copy_course
 from grader.course.made_up import notebook_with
-from grader.grading.assignment import Assignment
-from grader.grading.choosing import unpack
-from grader.grading.handins import File, Handin
-from grader.grading.sandbox.availability import launcher_for, obstacle
-from grader.grading.submission import Grader
+from grader.intake.assignment import Assignment
+from grader.intake.handins import File, Handin
+from grader.intake.unpacking import unpack
+from grader.sandbox.availability import launcher_for, obstacle
+from grader.scoring.submission import Grader
 from tests.shipped import COURSE, lesson
 
 FIRST = "01_sigmoid"

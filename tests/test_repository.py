@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections import Counter
 
-from grader.grading import limits
+from grader import limits
 from grader.kit.spec import ANSWER_SECONDS
 from tests.shipped import COURSE, LESSON_IDS, lesson
 
@@ -15,10 +15,14 @@ LAYERS = [
     {"cli"},
     {"terminal"},
     {"commands"},
-    {"course", "lms", "reports"},
-    {"grading"},
+    {"course", "lms", "reports", "grading.hooks"},
+    {"gradebook"},
+    {"scoring"},
+    {"intake", "sandbox"},
+    {"grading.release", "grading.__init__"},
     {"exercises"},
-    {"kit", "errors", "files", "startup", "__init__"},
+    {"settings"},
+    {"kit", "errors", "files", "limits", "results", "startup", "__init__"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 
@@ -31,13 +35,18 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def layer(parts):
+    return ".".join(parts[:2]) if parts[0] == "grading" else parts[0]
+
+
 def test_imports_point_one_way():
     for path in (ROOT / "grader").rglob("*.py"):
-        owner = path.relative_to(ROOT / "grader").parts[0].removesuffix(".py")
+        owner = layer(path.relative_to(ROOT / "grader").with_suffix("").parts)
         for name in imports(path):
-            package, used, *_ = *name.split("."), None
+            package, *inside = name.split(".")
             assert package not in ("sklearn", "statsmodels", "tests", "benchmarks"), path
             if package == "grader":
+                used = layer(inside)
                 assert owner != "kit", f"{path} is released alone, so it must import relatively"
                 assert used == owner or DEPTH[used] > DEPTH[owner], f"{path} imports {name}"
 

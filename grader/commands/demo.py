@@ -10,8 +10,8 @@ from grader.commands.init import copy_course
 from grader.commands.request import Outcome, Request, Watcher
 from grader.course.made_up import made_up_class
 from grader.files import write_whole, zipped
-from grader.grading.assignment import Assignment
-from grader.grading.sandbox.availability import obstacle
+from grader.intake.assignment import Assignment
+from grader.sandbox.availability import obstacle
 
 _LESSON, _STUDENTS = "03_likelihood", 36
 _LATE_POLICY = """timezone = "UTC"

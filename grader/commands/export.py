@@ -7,13 +7,13 @@ from grader import lms
 from grader.commands.request import Outcome, Request
 from grader.errors import UserError
 from grader.files import write_whole
-from grader.grading.assignment import Assignment
-from grader.grading.batch import open_ledger
-from grader.grading.changes import changes
-from grader.grading.entry import Entry
-from grader.grading.gradebook import Ledger
-from grader.grading.results import ClassResult, StudentResult
+from grader.gradebook.batch import open_ledger
+from grader.gradebook.changes import changes
+from grader.gradebook.entry import Entry
+from grader.gradebook.ledger import Ledger
+from grader.intake.assignment import Assignment
 from grader.reports import require_nothing_to_lose, write_reports
+from grader.results import ClassResult, StudentResult
 
 
 def export_class(request: Request) -> Outcome:

@@ -8,8 +8,8 @@ from pathlib import Path
 from grader import lms
 from grader.commands.request import Outcome, Request, Watcher
 from grader.errors import UserError
-from grader.grading.handins import from_submitted
-from grader.grading.sandbox.availability import launcher_for
+from grader.intake.handins import from_submitted
+from grader.sandbox.availability import launcher_for
 
 
 def grade_class(
@@ -32,10 +32,10 @@ def grade_class(
     with closing(launcher_for("sandbox" if sandbox else "none")) as launcher:
         # Imported only now, while the sandbox's server is warming up on another core.
         from grader.commands.export import check_settings, publish
-        from grader.grading.assignment import Assignment
-        from grader.grading.batch import Source, forget, grade_all, open_ledger
-        from grader.grading.choosing import require_right_lesson
-        from grader.grading.submission import Grader
+        from grader.gradebook.batch import Source, forget, grade_all, open_ledger
+        from grader.intake.assignment import Assignment
+        from grader.intake.choosing import require_right_lesson
+        from grader.scoring.submission import Grader
 
         assignment = Assignment(request.course, request.lesson)
         check_settings(request, assignment, roster)

@@ -9,17 +9,17 @@ from typing import Any
 from grader.errors import GraderFault
 from grader.exercises.folder import Course
 from grader.files import write_whole
-from grader.grading.handins import Handin, folder_files
-from grader.grading.results import ExerciseResult, StudentResult
-from grader.grading.sandbox.availability import launcher_for
+from grader.intake.handins import Handin, folder_files
+from grader.results import ExerciseResult, StudentResult
+from grader.sandbox.availability import launcher_for
 from grader.startup import skip_slow_import
 
 
 def run(root: Path, lesson: str) -> None:
     with closing(launcher_for("sandbox or user")) as launcher:
-        from grader.grading.assignment import Assignment
-        from grader.grading.choosing import unpack
-        from grader.grading.submission import Grader
+        from grader.intake.assignment import Assignment
+        from grader.intake.unpacking import unpack
+        from grader.scoring.submission import Grader
 
         assignment = Assignment(Course(root / "source/course"), lesson)
         handin = Handin("student", tuple(folder_files(root / "submission")))

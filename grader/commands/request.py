@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.exercises.folder import Course
-from grader.grading.results import ClassResult
+from grader.results import ClassResult
 
 # Called with the size of the class each time that a student is done.
 Watcher = Callable[[int], object]

@@ -11,10 +11,10 @@ from grader.exercises.lesson import Lesson
 from grader.exercises.packing import KIT_FILE, pack, same_kit
 from grader.exercises.recording import BrokenExercise
 from grader.files import write_whole
-from grader.grading.assignment import Assignment
-from grader.grading.batch import open_ledger
-from grader.grading.handins import folder_files
+from grader.gradebook.batch import open_ledger
 from grader.grading.release import read_solution, release, with_hidden_tests
+from grader.intake.assignment import Assignment
+from grader.intake.handins import folder_files
 
 
 def released_files(course: Course, lesson: str) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from grader.course.handout import target
 from grader.exercises.folder import PACKAGE, Course
 from grader.files import write_whole, zipped
-from grader.grading.handins import folder_files
+from grader.intake.handins import folder_files
 
 _SETUP = """#!/usr/bin/env bash
 set -euo pipefail

@@ -10,7 +10,7 @@ from grader.errors import UserError
 from grader.exercises.folder import Course
 from grader.exercises.packing import KIT_FILE
 from grader.files import write_whole, zipped
-from grader.grading.reading import KIT_CELL_MARK
+from grader.intake.notebook import KIT_CELL_MARK
 
 
 def write_handout(course: Course, lesson: str, single_file: bool, out: Path | None) -> Path:

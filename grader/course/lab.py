@@ -15,7 +15,7 @@ from grader.errors import UserError
 from grader.exercises.folder import Course
 from grader.exercises.packing import KIT_FILE
 from grader.files import write_whole
-from grader.grading.assignment import title_of
+from grader.intake.assignment import title_of
 
 _START = "START_HERE.ipynb"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from grader.exercises.lesson import Lesson, grading_of, is_show
-from grader.grading.assignment import Assignment
+from grader.intake.assignment import Assignment
 
 _FIRST = "Ada Bo Cy Dee Eli Fay Gus Hal Ivy Jo Kit Lou Max Nell Oz Pia Quin Rex Sol Tam Zoë"
 _LAST = "Quill Inkwell Blotter Vellum Nib Foolscap Margin Ledger Folio Serif"

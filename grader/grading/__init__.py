@@ -1,1 +1,1 @@
-"""Repair, run, judge and record a submission."""
+"""What a course's `nbgrader_config.py` names. These dotted names must never change."""

@@ -11,11 +11,11 @@ from traitlets import Bool
 
 from grader.errors import GraderFault, UserError
 from grader.exercises.folder import Course
-from grader.grading.assignment import Assignment
-from grader.grading.batch import autograded_folder, grade_all, open_ledger
-from grader.grading.handins import from_submitted
-from grader.grading.sandbox.availability import launcher_for
-from grader.grading.submission import Grader
+from grader.gradebook.batch import autograded_folder, grade_all, open_ledger
+from grader.intake.assignment import Assignment
+from grader.intake.handins import from_submitted
+from grader.sandbox.availability import launcher_for
+from grader.scoring.submission import Grader
 
 _LOCK_WAIT_SECONDS = 120
 _warm: dict[object, Grader] = {}

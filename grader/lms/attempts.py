@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from grader.errors import Unreadable
-from grader.grading.handins import File, Handin
+from grader.intake.handins import File, Handin
 from grader.lms.model import Upload
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from grader.errors import Unreadable
-from grader.grading.handins import File
+from grader.intake.handins import File
 from grader.lms.class_list import EMAIL, USERNAME, read_students
 from grader.lms.model import Column, Roster, System, Upload
 from grader.lms.table import Table

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grader.grading.handins import File
+from grader.intake.handins import File
 from grader.lms.class_list import EMAIL, read_students
 from grader.lms.model import Column, Roster, System, Upload
 from grader.lms.table import Table

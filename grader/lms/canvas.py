@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from grader.grading.handins import File
+from grader.intake.handins import File
 from grader.lms.class_list import read_students
 from grader.lms.model import Column, Roster, System, Upload
 from grader.lms.table import Table

@@ -1,7 +1,6 @@
 """Read and check `course.toml`."""
 
 import math
-import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
@@ -11,10 +10,16 @@ from typing import Any, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from grader.errors import UserError
+from grader.settings import read_settings
 
 COURSE_TOML = """\
-# Late work, and whose work is whose. Nothing is in force until you remove the `#` before it.
-# After a change, `logitlab export LESSON` applies it without grading again.
+# The course's settings. Nothing is in force until you remove the `#` before it.
+
+# What answers may import, besides Python's own modules. `check` warns a student of any other.
+# Install what you add, run `logitlab build`, and write the handouts again.
+# libraries = ["numpy", "scipy", "sympy", "matplotlib", "tqdm"]
+
+# After a change to what follows, `logitlab export LESSON` applies it without grading again.
 
 # The zone of every time below, and of the times in the LMS's download.
 # timezone = "America/New_York"
@@ -65,19 +70,8 @@ class CourseFile:
 
 
 def read_course_file(path: Path) -> CourseFile:
-    if not path.exists():
-        return CourseFile()
-    try:
-        settings = tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise UserError(f"{path} cannot be opened: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(
-            f"{path.name} is not valid TOML: {error}. Names and times go in straight quotes."
-        ) from error
-    _check_keys(settings, ("timezone", "lessons", "owners"), "")
+    settings = read_settings(path)
+    _check_keys(settings, ("timezone", "libraries", "lessons", "owners"), "")
     zone = _zone(settings["timezone"]) if "timezone" in settings else None
     lessons = _each(settings, "lessons", "", lambda value, where: _policy(value, where, zone))
     return CourseFile(lessons, _each(settings, "owners", "", _id))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.errors import Unreadable, UserError
-from grader.grading.handins import File, Handin, archive_files, by_student, folder_files, safe_id
+from grader.intake.handins import File, Handin, archive_files, by_student, folder_files, safe_id
 from grader.lms.attempts import latest_attempt, may_be_notebook
 from grader.lms.late import NO_TIME
 from grader.lms.matching import match

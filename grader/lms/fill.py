@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from grader.grading.results import ClassResult
 from grader.lms.columns import find_column, maximum
 from grader.lms.matching import match
 from grader.lms.model import Roster
 from grader.lms.text import listing, squash
+from grader.results import ClassResult
 
 _EXCUSED = frozenset({"ex", "excused", "exempt", "exempted"})
 _LEFT = {

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
 
-from grader.grading.results import ClassResult, StudentResult
 from grader.lms.course_file import Policy, fault, read_course_file, suggestion
 from grader.lms.model import label
 from grader.lms.text import listing, spellings, squash
+from grader.results import ClassResult, StudentResult
 
 # The note on work from a system that should have given a time. Canvas never gives one.
 NO_TIME = "the download did not say when this was handed in"

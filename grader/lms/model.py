@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from grader.grading.handins import File
+from grader.intake.handins import File
 from grader.lms.table import Table
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from grader.grading.handins import safe_id
+from grader.intake.handins import safe_id
 
 
 def words(text: str) -> list[str]:

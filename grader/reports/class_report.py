@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
-from grader.grading.results import ClassResult, StudentResult
 from grader.reports import summary
 from grader.reports.feedback import page_name
 from grader.reports.pages import render
 from grader.reports.wording import STATUSES
+from grader.results import ClassResult, StudentResult
 
 
 def class_report(results: ClassResult, strays: Sequence[str], changes: Sequence[str]) -> str:

@@ -6,10 +6,10 @@ import json
 from datetime import datetime
 from typing import Any
 
-from grader.grading.results import ClassResult, StudentResult
 from grader.reports.wording import points
+from grader.results import ClassResult, StudentResult
 
-_PRIVATE = ("answer", "behaviour")
+_PRIVATE = ("answer", "behaviour", "remedy", "saved_check")
 
 
 def grades_csv(results: ClassResult) -> str:
@@ -51,4 +51,5 @@ def _student(student: StudentResult) -> dict[str, Any]:
         name: {key: value for key, value in vars(result).items() if key not in _PRIVATE}
         for name, result in student.exercises.items()
     }
-    return vars(student) | {"exercises": exercises}
+    fields = {key: value for key, value in vars(student).items() if key != "undated"}
+    return fields | {"exercises": exercises}

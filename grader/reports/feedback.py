@@ -1,9 +1,9 @@
 """One student's page."""
 
-from grader.grading.handins import safe_id
-from grader.grading.results import ClassResult, StudentResult
+from grader.intake.handins import safe_id
 from grader.reports.pages import render
 from grader.reports.wording import tone
+from grader.results import ClassResult, StudentResult
 
 
 def page_name(student: StudentResult) -> str:

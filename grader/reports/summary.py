@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from grader.grading.results import ExerciseResult, Item, StudentResult
 from grader.reports.wording import tone
+from grader.results import ExerciseResult, Item, StudentResult
 
 _FAILED = ("wrong", "crashed", "timed_out")
 

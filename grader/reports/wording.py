@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup, escape
 
-from grader.grading.results import ExerciseResult
+from grader.results import ExerciseResult
 
 STATUSES = {
     "grader_fault": "Grader fault",

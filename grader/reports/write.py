@@ -5,10 +5,10 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.files import write_whole
-from grader.grading.results import ClassResult
 from grader.reports.class_report import class_report
 from grader.reports.data import grades_csv, results_json
 from grader.reports.feedback import feedback_page, page_name
+from grader.results import ClassResult
 
 _WRITTEN = "results.json grades.csv report.html feedback/*.html feedback.zip upload.*"
 _SIGNATURE = b'<meta name="generator" content="logitlab">'

@@ -6,8 +6,8 @@ import json
 import zipfile
 from dataclasses import dataclass, field
 
+from grader import limits
 from grader.files import zipped
-from grader.grading import limits
 from tests.courses import FILE, blank, cell, changed, code, inserted, position, raw, worked
 
 RIGHT = "def sigmoid(z):\n    return 1 / (1 + np.exp(-z))"

@@ -13,13 +13,14 @@ from hypothesis import strategies as st
 from grader.errors import Unreadable
 from grader.exercises.recording import record
 from grader.files import zipped
-from grader.grading.choosing import choose, unpack
-from grader.grading.handins import File
-from grader.grading.running import steps_that_count
-from grader.grading.sandbox import replies
+from grader.intake.choosing import choose
+from grader.intake.handins import File
+from grader.intake.unpacking import unpack
 from grader.kit.judge import judge
 from grader.kit.plain import Opaque, encode
 from grader.kit.spec import flatten
+from grader.sandbox import replies
+from grader.scoring.running import steps_that_count
 from tests.courses import (
     FILE,
     FIRST,

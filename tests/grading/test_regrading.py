@@ -11,7 +11,7 @@ from grader.commands.export import export_class
 from grader.commands.grade import grade_class
 from grader.commands.request import Request
 from grader.errors import UserError
-from grader.grading import batch, schema
+from grader.gradebook import batch, schema
 from tests.courses import (
     FIRST,
     FULL,

@@ -17,7 +17,7 @@ import pytest
 
 from grader.errors import UserError
 from grader.exercises.folder import PACKAGE
-from grader.grading.sandbox import availability
+from grader.sandbox import availability
 from tests.courses import (
     FULL,
     LOGITLAB,

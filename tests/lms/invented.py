@@ -15,7 +15,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from grader.grading.results import ClassResult, Item, StudentResult
+from grader.results import ClassResult, Item, StudentResult
 
 DUE = datetime(2027, 3, 1, 23, 59)
 ON_TIME = datetime(2027, 3, 1, 21, 14)

@@ -4,8 +4,8 @@ from datetime import datetime
 import pytest
 
 from grader.errors import UserError
-from grader.grading.results import ClassResult, StudentResult
 from grader.lms import COURSE_TOML, apply_late_policy, read_download
+from grader.results import ClassResult, StudentResult
 from tests.lms import invented
 from tests.lms.flow import run
 

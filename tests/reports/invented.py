@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 from itertools import product
 
-from grader.grading.results import ClassResult, ExerciseResult, Item, StudentResult
+from grader.results import ClassResult, ExerciseResult, Item, StudentResult
 
 ITEMS = (
     Item("likelihood", 2, "How probable is the data?"),

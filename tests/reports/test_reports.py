@@ -7,8 +7,8 @@ from datetime import datetime
 import pytest
 
 from grader.errors import UserError
-from grader.grading.results import ClassResult, ExerciseResult, Item, StudentResult
 from grader.reports import feedback_page, write_reports
+from grader.results import ClassResult, ExerciseResult, Item, StudentResult
 from tests.browser import page  # noqa: F401
 from tests.reports.invented import invented_class
 

@@ -1,0 +1,1 @@
+"""The store: results, manual marks and their history."""

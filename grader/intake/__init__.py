@@ -1,0 +1,1 @@
+"""Hand-ins: unpack them, read them, choose the notebook and repair it."""

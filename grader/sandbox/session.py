@@ -1,0 +1,142 @@
+"""One student's live namespace, which is rebuilt whenever their code takes its process down."""
+
+import contextlib
+import json
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from grader import limits
+from grader.errors import GraderFault
+from grader.kit.plain import encode
+from grader.kit.spec import Case, Report, Spec
+from grader.sandbox import replies
+from grader.sandbox.launch import Launcher, Process
+from grader.sandbox.replies import Ran
+from grader.sandbox.watchdog import Budget, Watchdog
+
+T = TypeVar("T")
+_START_SECONDS = 120.0
+
+
+class _Halted(Exception):
+    """The process is gone. The argument is timed_out or died."""
+
+
+class Session:
+    """`files` are put in the scratch folder. `functions` are names that have to stay callable."""
+
+    def __init__(
+        self, launcher: Launcher, files: Mapping[str, bytes], functions: Sequence[str] = ()
+    ) -> None:
+        self.seconds_used = 0.0
+        self._launcher, self._files, self._functions = launcher, files, list(functions)
+        self._history: list[tuple[dict[str, Any], float]] = []
+        self._live: tuple[Process, Watchdog] | None = None
+        self._cleanup = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stop()
+
+    def run(
+        self, source: str, seconds: float, value: bool, figures: bool, shielded: Sequence[str]
+    ) -> Ran:
+        """Whatever this does to the `shielded` names, their answers stay the ones observed."""
+        request = {"source": source, "value": value, "figures": figures}
+        request |= {"functions": self._functions, "shielded": shielded}
+        self._revive()
+        try:
+            ran = self._ask(request, seconds, replies.ran)
+        except _Halted as halted:
+            return Ran(halt=halted.args[0])
+        self._history.append((request, seconds))
+        return ran
+
+    def forget_last(self) -> None:
+        """The statement that has just run left nothing that a new process would need."""
+        self._history.pop()
+
+    def observe(
+        self,
+        spec: Spec,
+        cases: Sequence[Case],
+        references: Mapping[str, str],
+        rebuild: Sequence[str],
+        seconds: float,
+    ) -> Report:
+        inputs = encode([(case.args, case.kwargs) for case in cases])
+        request = {"observe": spec.name, "kind": spec.kind, "cases": inputs}
+        request |= {"references": references, "rebuild": rebuild}
+        self._revive()
+        try:
+            return self._ask(request, seconds, lambda reply: replies.report(reply, len(cases)))
+        except _Halted as halted:
+            return Report(halt=halted.args[0])
+
+    def _ask(self, request: Any, seconds: float, read: Callable[[Any], T]) -> T:
+        assert self._live
+        process, watchdog = self._live
+        budget = watchdog.budget = Budget(seconds)
+        try:
+            if request:
+                process.requests.write(json.dumps(request).encode() + b"\n")
+                process.requests.flush()
+            return read(replies.parse(process.replies.readline(limits.REPLY_BYTES)))
+        except (OSError, ValueError):
+            self._stop()
+            self._launcher.require_alive()
+            raise _Halted("timed_out" if watchdog.timed_out else "died") from None
+        finally:
+            watchdog.budget = None
+            self.seconds_used += budget.used
+
+    def _revive(self) -> None:
+        """Start a process and repeat what has run so far, dropping whatever now proves fatal."""
+        while self._live is None:
+            self._start()
+            for index, (request, seconds) in enumerate(self._history):
+                try:
+                    self._ask(request, 2 * seconds, replies.ran)
+                except _Halted:
+                    del self._history[index]
+                    break
+
+    def _start(self) -> None:
+        folder = tempfile.TemporaryDirectory(prefix="logitlab-", ignore_cleanup_errors=True)
+        self._cleanup.callback(_remove, folder)
+        scratch = Path(folder.name)
+        for name, content in self._files.items():
+            with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / name).write_bytes(content)
+        process = self._launcher.start(scratch)
+        self._live = process, Watchdog(process, scratch)
+        used = self.seconds_used
+        try:
+            greeting = self._ask(None, _START_SECONDS, dict)
+        except _Halted:
+            greeting = {"refused": "it ended at once"}
+        self.seconds_used = used
+        if "ready" not in greeting:
+            self._stop()
+            raise GraderFault(f"the process for student code did not start: {greeting['refused']}")
+
+    def _stop(self) -> None:
+        with self._cleanup:
+            if self._live:
+                (process, watchdog), self._live = self._live, None
+                watchdog.stop()
+                process.kill()
+                for pipe in (process.requests, process.replies):
+                    with contextlib.suppress(OSError):
+                        pipe.close()
+                process.release()
+
+
+def _remove(folder: "tempfile.TemporaryDirectory[str]") -> None:
+    with contextlib.suppress(RecursionError):  # Folders nested a thousand deep.
+        folder.cleanup()
