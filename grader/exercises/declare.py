@@ -83,12 +83,15 @@ class Code(Exercise):
     """A function. With `measure`, it passes if it scores within `atol` of the reference or above.
 
     The measure is called as `measure(result, *args, **held)`, and ships with the lesson.
+    An answer in float32 is allowed its rounding, unless the tolerances are tighter than these.
+    `float32_atol` states that allowance where the one that is worked out does not suit.
     """
 
     kind = "code"
     parts: Sequence[Part]
     rtol: float = 1e-7
     atol: float = 1e-9
+    float32_atol: float | None = None
     measure: Given | None = None
     measure_name: str = ""
     picture: Picture | None = None
@@ -104,10 +107,13 @@ class Derivation(Exercise):
 
 @dataclass(frozen=True, kw_only=True)
 class Question(Exercise):
-    """A letter, a word, a number rounded to `digits` decimals, or a list of those."""
+    """A letter, a word, a number, or a list of those.
+
+    Numbers are rounded to `digits` decimals. Without it, a whole number has to be exact.
+    """
 
     kind = "question"
-    digits: int = 0
+    digits: int | None = None
 
 
 def call(*args: Any, held: dict[str, Any] | None = None, **kwargs: Any) -> Case:

@@ -659,6 +659,8 @@ halved_step = Code(
     needs=["newton_step"],
     rtol=1e-6,
     atol=1e-7,
+    # An overshoot starts where h is nearly 1, so 1 - h keeps only four of float32's digits.
+    float32_atol=1e-2,
     hints=[
         "The full move is the result of your Newton step minus θ. Work it out just once.",
         "Note ℓ at θ. While ℓ at θ plus the move is below that by more than the slack, halve the "
@@ -746,6 +748,8 @@ fit_newton = Code(
     # Wide enough for any sound stopping rule to earn the first part.
     rtol=1e-4,
     atol=1e-4,
+    # In float32, ℓ stops rising a step sooner.
+    float32_atol=3e-3,
     hints=[
         "θ has one entry for each column of X. Let a `for` loop count the steps.",
         "On each pass note ℓ, take the step, and leave the loop if ℓ has risen by too little.",

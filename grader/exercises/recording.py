@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import inspect
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -12,9 +13,10 @@ import numpy as np
 
 from grader.errors import GraderFault
 from grader.exercises.declare import Code, Derivation, Exercise, Question
-from grader.exercises.lesson import Lesson
+from grader.exercises.leeway import leeway
+from grader.exercises.lesson import Lesson, grading_of, source_of
 from grader.kit.cells import statements
-from grader.kit.judge import digest, is_right
+from grader.kit.judge import digest, is_right, is_whole
 from grader.kit.observe import observe
 from grader.kit.plain import decode, encode
 from grader.kit.record import Record
@@ -44,7 +46,7 @@ def record(lesson: Lesson, name: str) -> Spec:
         tuple(exercise.hints),
     )  # fmt: skip
     if isinstance(exercise, Question):
-        return replace(spec, digits=exercise.digits)
+        return replace(spec, digits=_digits(lesson, exercise))
     if isinstance(exercise, Derivation):
         return replace(spec, names=tuple(exercise.symbols), rtol=1e-8, atol=1e-10)
     assert isinstance(exercise, Code)
@@ -58,6 +60,7 @@ def record(lesson: Lesson, name: str) -> Spec:
         parts=tuple((part.label, float(part.weight)) for part in exercise.parts),
         rtol=exercise.rtol,
         atol=exercise.atol,
+        leeway=_leeway(lesson, exercise, cases, expected),
         measure=exercise.measure,
         measure_name=exercise.measure_name,
         picture=picture,
@@ -69,11 +72,13 @@ def record_with_hidden(lesson: Lesson, name: str, secret: str) -> Spec:
     spec = record(lesson, name)
     if spec.kind == "question":
         return spec
-    cases, expected, mistakes = _run(lesson, lesson.exercises[name], f"hidden {secret}")
+    exercise = lesson.exercises[name]
+    cases, expected, mistakes = _run(lesson, exercise, f"hidden {secret}")
     return replace(
         spec,
         cases=spec.cases + cases,
         expected=spec.expected + expected,
+        leeway=spec.leeway + _leeway(lesson, exercise, cases, expected),
         mistakes=tuple(
             replace(shown, observations=shown.observations + hidden.observations)
             for shown, hidden in zip(spec.mistakes, mistakes, strict=True)
@@ -118,6 +123,35 @@ def _broken(lesson: Lesson, name: str, cause: object) -> BrokenExercise:
     return BrokenExercise(f"lesson_{lesson.id}.py, exercise `{name}`: {cause}")
 
 
+def _leeway(
+    lesson: Lesson, exercise: Exercise, cases: Sequence[Case], expected: Sequence[Observation]
+) -> tuple[float, ...]:
+    def reference(inputs: Sequence[Case]) -> tuple[Observation, ...]:
+        name = exercise.name
+        return try_spelling(lesson, name, lesson.reference(name), inputs).observations
+
+    return leeway(exercise, cases, expected, reference) if isinstance(exercise, Code) else ()
+
+
+def _digits(lesson: Lesson, question: Question) -> int | None:
+    """None, for an exact answer, unless something in the lesson shows that rounding is meant."""
+    if question.digits is not None:
+        return question.digits
+    name, prompt = question.name, ""
+    for cell in lesson.cells:
+        if grading_of(cell).get("grade_id") == name:
+            break
+        prompt = source_of(cell) if cell["cell_type"] == "markdown" else prompt
+    if re.search(r"\bnearest\W+(whole|integer)", prompt, re.IGNORECASE):
+        return 0
+    for spelling in (lesson.reference(name), *question.also):
+        # One may lean on an exercise that has since been dropped.
+        with contextlib.suppress(Exception):
+            if not is_whole(try_spelling(lesson, name, spelling, [Case()]).observations[0].value):
+                return 0
+    return None
+
+
 def _run(
     lesson: Lesson, exercise: Exercise, seed: str
 ) -> tuple[tuple[Case, ...], tuple[Observation, ...], tuple[Known, ...]]:
@@ -131,7 +165,8 @@ def _run(
         if report.halt:
             raise ValueError(f"{spelling!r} is {report.halt} {report.detail}")
         if isinstance(exercise, Question):
-            return (Observation(digest(name, report.observations[0].value, exercise.digits)),)
+            value = report.observations[0].value
+            return (Observation(digest(name, value, _digits(lesson, exercise))),)
         return report.observations
 
     try:

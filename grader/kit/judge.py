@@ -8,10 +8,15 @@ import numpy as np
 
 from . import symptoms, wording
 from .observe import load
-from .plain import same
+from .plain import numbers_in, same
 from .spec import Known, Observation, Report, Spec
 
 _MATCH_RTOL = 1e-6
+_SINGLE_RTOL = 1e-5
+# Arithmetic in floats may miss a whole number by a little: 45 * 10 * 0.2**2 is not quite 18.
+_WHOLE_DIGITS = 6
+
+Tolerance = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -32,16 +37,19 @@ def judge(spec: Spec, report: Report) -> Verdict:
     seen = report.observations
     if spec.kind == "question":
         seen = tuple(Observation(digest(spec.name, each.value, spec.digits)) for each in seen)
-    right = [_has_right_value(spec, index, each) for index, each in enumerate(seen)]
+    tolerances = _tolerances(spec, report)
+    right = _right_values(spec, seen, tolerances)
     faulty = [index for index, each in enumerate(seen) if not right[index] or each.changed >= 0]
     if not faulty:
         return Verdict("passed", 1.0)
 
     part = min(spec.cases[index].part for index in faulty)
     focus = [index for index in faulty if spec.cases[index].part == part]
-    known = _recognise(spec, seen, part)
+    known = _recognise(spec, seen, part, tolerances)
     if known:
         mistake, message = known.id, known.hint
+    elif spec.digits is None and _has_fraction(report.observations[0].value):
+        mistake, message = "not-whole", symptoms.HINTS["not-whole"]
     else:
         mistake, message = symptoms.diagnose(spec, report, right, focus)
     if len(spec.parts) > 1:
@@ -60,18 +68,37 @@ def is_right(spec: Spec, report: Report) -> bool:
     return judge(spec, report).outcome == "passed"
 
 
-def digest(name: str, value: Any, digits: int) -> str:
+def digest(name: str, value: Any, digits: int | None) -> str:
     """A question's answer in a form that can be compared but not read off."""
-    return hashlib.sha256(f"{name}:{_canonical(value, digits)}".encode()).hexdigest()[:20]
+    text = _canonical(_read(value), _WHOLE_DIGITS if digits is None else digits)
+    return hashlib.sha256(f"{name}:{text}".encode()).hexdigest()[:20]
+
+
+def is_whole(value: Any) -> bool:
+    """Whether a question's answer holds numbers, and only whole ones."""
+    return numbers_in(_read(value)).size > 0 and not _has_fraction(value)
+
+
+def _has_fraction(value: Any) -> bool:
+    return any(round(x, _WHOLE_DIGITS) % 1 for x in numbers_in(_read(value)).tolist())
+
+
+def _read(value: Any) -> Any:
+    """A question's answer with its words tidied, and its quoted numbers as numbers."""
+    if isinstance(value, tuple):
+        return tuple(map(_read, value))
+    if not isinstance(value, str):
+        return value
+    text = value.strip().strip("()").rstrip(".").casefold()
+    try:
+        return np.array(float(text))
+    except ValueError:
+        return text
 
 
 def _canonical(value: Any, digits: int) -> str:
     if isinstance(value, str):
-        text = value.strip().strip("()").rstrip(".").casefold()
-        try:
-            value = np.array(float(text))
-        except ValueError:
-            return ascii(text)
+        return ascii(value)
     if isinstance(value, np.ndarray):
         return ",".join(repr(round(float(x), digits) + 0.0) for x in value.flat)
     if isinstance(value, tuple):
@@ -79,12 +106,32 @@ def _canonical(value: Any, digits: int) -> str:
     return type(value).__name__
 
 
-def _has_right_value(spec: Spec, index: int, seen: Observation) -> bool:
+def _tolerances(spec: Spec, report: Report) -> list[Tolerance]:
+    """Each case's rtol and atol. Only an answer in single precision gets more than is declared."""
+    tight = [(spec.rtol, spec.atol)] * len(spec.cases)
+    if not (report.single and spec.leeway):
+        return tight
+    loose = [(max(spec.rtol, _SINGLE_RTOL), spec.atol + extra) for extra in spec.leeway]
+    for known in spec.mistakes:
+        # Where nothing but the last digits gives a known mistake away, those digits are the point.
+        if all(_right_values(spec, known.observations, loose)):
+            right = _right_values(spec, known.observations, tight)
+            loose = [loose[i] if good else tight[i] for i, good in enumerate(right)]
+    return loose
+
+
+def _right_values(
+    spec: Spec, seen: tuple[Observation, ...], tolerances: list[Tolerance]
+) -> list[bool]:
+    return [_has_right_value(spec, i, each, tolerances[i]) for i, each in enumerate(seen)]
+
+
+def _has_right_value(spec: Spec, index: int, seen: Observation, tolerance: Tolerance) -> bool:
     expected = spec.expected[index].value
     if seen.error:
         return False
     if spec.measure is None:
-        return same(seen.value, expected, spec.rtol, spec.atol)
+        return same(seen.value, expected, *tolerance)
     return _measured(spec, index, seen.value) >= _measured(spec, index, expected) - spec.atol
 
 
@@ -109,20 +156,24 @@ def _fraction(spec: Spec, right: list[bool]) -> float:
     return 0.0 if 0 in failed else earned / sum(weights)
 
 
-def _recognise(spec: Spec, seen: tuple[Observation, ...], part: int) -> Known | None:
+def _recognise(
+    spec: Spec, seen: tuple[Observation, ...], part: int, tolerances: list[Tolerance]
+) -> Known | None:
     """The mistake that acts the same on the whole failing part, and most alike elsewhere."""
 
     def agrees(known: Known, index: int) -> bool:
         ours, theirs = known.observations[index], seen[index]
         if ours.error:
             return ours.error == theirs.error and known.says in theirs.detail
+        rtol, atol = tolerances[index]
         return (
             not theirs.error
             and ours.changed == theirs.changed
-            and same(theirs.value, ours.value, max(spec.rtol, _MATCH_RTOL), atol)
+            and same(
+                theirs.value, ours.value, max(rtol, _MATCH_RTOL), 1e-9 if spec.measure else atol
+            )
         )
 
-    atol = 1e-9 if spec.measure else spec.atol
     inside = [index for index, case in enumerate(spec.cases) if case.part == part]
     matches = [known for known in spec.mistakes if all(agrees(known, index) for index in inside)]
     return max(

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from .plain import Given, same, simplify
+from .precision import uses_float32
 from .replay import execute
 from .spec import Case, Kind, Observation, Report
 
@@ -122,7 +123,7 @@ def _observe_code(function: Any, name: str, cases: Sequence[Case], sink: _Sink) 
             if not isinstance(before, Given) and not same(now, before)
         )
         observations.append(replace(seen, changed=next(changed, -1)))
-    return _with_clues(Report(tuple(observations)), function)
+    return _with_clues(Report(tuple(observations), single=uses_float32(function)), function)
 
 
 def _failure(error: BaseException) -> Observation:

@@ -74,6 +74,15 @@ def _as_numbers(value: Any) -> np.ndarray | None:
     return array.astype(_DTYPES[array.dtype.kind]) if array.dtype.kind in _DTYPES else None
 
 
+def numbers_in(value: Any) -> np.ndarray:
+    """All the numbers of a simplified result, in one row."""
+    if isinstance(value, dict):
+        value = tuple(value[key] for key in sorted(value, key=repr))
+    if isinstance(value, tuple):
+        return np.concatenate([np.empty(0), *map(numbers_in, value)])
+    return value.astype(float).ravel() if isinstance(value, np.ndarray) else np.empty(0)
+
+
 def same(a: Any, b: Any, rtol: float = 0.0, atol: float = 0.0) -> bool:
     """Whether `a` equals `b` in structure, and in its numbers within the tolerances."""
     if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):

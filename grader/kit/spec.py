@@ -36,9 +36,9 @@ class Report:
     """All that was seen of one answer.
 
     `halt` says why there are no observations: unattempted, blocked (by another unfinished
-    function), wrong_kind, wrong_symbols, broken, timed_out or died. The last three fields are clues
-    from the function's code: notebook data that it reads, its whole-number literals, and which
-    of those are the size of an array in the notebook.
+    function), wrong_kind, wrong_symbols, broken, timed_out or died. The last four fields are clues
+    from the function's code: notebook data that it reads, its whole-number literals, which of
+    those are the size of an array in the notebook, and whether it works in single precision.
     """
 
     observations: tuple[Observation, ...] = ()
@@ -47,6 +47,7 @@ class Report:
     borrowed: tuple[str, ...] = ()
     literals: tuple[int, ...] = ()
     sizes: tuple[int, ...] = ()
+    single: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class Spec:
     """An exercise as numbers. The first `shown` cases are visible; any others are hidden.
 
     `names` are a function's parameters or a derivation's symbols. `parts` pairs each part's
-    label with its weight.
+    label with its weight. `leeway` is the further error that each case allows an answer in
+    single precision; it is empty if none is allowed. `digits` is None for exact whole numbers.
     """
 
     name: str
@@ -89,7 +91,8 @@ class Spec:
     hints: tuple[str, ...]
     rtol: float = 0.0
     atol: float = 0.0
-    digits: int = 0
+    leeway: tuple[float, ...] = ()
+    digits: int | None = 0
     measure: Given | None = None
     measure_name: str = ""
     picture: Picture | None = None

@@ -32,6 +32,7 @@ HINTS = {
     "of shape (m, 1) combined with an array of shape (m,) broadcasts to (m, m).",
     "extra-axis": "The result has an axis of length 1 too many. Shape (m, 1) is not shape (m,), "
     "and an array of one entry is not a plain number.",
+    "not-whole": "Only a whole number can be right here, and your answer is not one.",
 }
 _TELLING_ERRORS = {
     "scalars-only": r"truth value of an array|converted to Python scalars",

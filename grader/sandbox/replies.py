@@ -63,6 +63,7 @@ def report(reply: Any, cases: int) -> Report:
             "borrowed": tuple(borrowed),
             "literals": tuple(literals),
             "sizes": tuple(sizes),
+            "single": bool(single),
         } if (
             halt in _HALTS
             and len(seen) == (0 if halt else cases)
@@ -70,7 +71,7 @@ def report(reply: Any, cases: int) -> Report:
             and all(type(number) is int for number in literals + sizes)
         ):
             observations = tuple(map(_observation, seen))
-            return Report(observations, halt, _text(detail, 300), borrowed, literals, sizes)
+            return Report(observations, halt, _text(detail, 300), borrowed, literals, sizes, single)
     raise ValueError("not a report")
 
 
