@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.mutants import mutants
-from grader import limits
 from grader.exercises.folder import Course
 from grader.exercises.lesson import Lesson
 from grader.exercises.recording import record, record_with_hidden, try_spelling
+from grader.kit import limits
 from grader.kit.judge import judge
 from grader.kit.spec import Spec
 
@@ -29,7 +29,7 @@ def _stop(number: int, frame: object) -> None:
 
 def passes(lesson: Lesson, spec: Spec, spelling: str) -> bool:
     signal.signal(signal.SIGPROF, _stop)
-    signal.setitimer(signal.ITIMER_PROF, limits.STEP_SECONDS)
+    signal.setitimer(signal.ITIMER_PROF, limits.ANSWER_SECONDS)
     try:
         report = try_spelling(lesson, spec.name, spelling, spec.cases)
     except (Exception, _Endless):

@@ -1,21 +1,23 @@
-"""Every limit on a submission. docs/sandbox.md lists them for instructors."""
+"""The limits on a submission, but for those on time that `kit/limits.py` has.
+
+docs/sandbox.md lists them for instructors.
+"""
 
 MB = 2**20
 
 FILE_BYTES = 100 * MB
 UNPACKED_BYTES = 250 * MB
 FILES = 1000
+COPIES = 5
 CELLS = 2000
+STATEMENTS = 5000
 SOURCE_BYTES = 1 * MB
 NESTING = 100
 ARCHIVE_DEPTH = 2
 
-STEP_SECONDS = 4.0
-SHORT_STEP_SECONDS = 0.2
-CELLS_SECONDS = 60.0
+SHOWN_STEP_SECONDS = 4.0
 PLAIN_STEP_SECONDS = 30.0
 PLAIN_CELLS_SECONDS = 600.0
-WALL_CLOCK_FACTOR = 15
 MEMORY_BYTES = 384 * MB
 WRITTEN_FILE_BYTES = 16 * MB
 SCRATCH_BYTES = 64 * MB

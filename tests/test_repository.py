@@ -6,7 +6,7 @@ import tomllib
 from collections import Counter
 
 from grader import limits
-from grader.kit.spec import ANSWER_SECONDS
+from grader.kit import limits as time_limits
 from tests.shipped import COURSE, LESSON_IDS, lesson
 
 ROOT = COURSE.root
@@ -77,9 +77,8 @@ def test_the_syllabus_has_each_lessons_exercises_and_points():
 
 def test_the_sandbox_page_states_the_limits_in_force():
     page = (ROOT / "docs/sandbox.md").read_text("utf-8")
-    assert limits.STEP_SECONDS == ANSWER_SECONDS, "the kit warns students of the wrong limit"
-    for name, value in vars(limits).items():
+    for name, value in (vars(limits) | vars(time_limits)).items():
         if name.endswith("_BYTES"):
             assert f" {value // limits.MB} MB" in page, name
-        elif name.isupper() and name != "MB":
-            assert re.search(rf" {value:,g}\b", page), name
+        elif name.isupper() and name not in ("MB", "TICK"):
+            assert re.search(rf" {int(value) if value >= 1 else value:,}\b", page), name

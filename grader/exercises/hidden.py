@@ -1,52 +1,43 @@
 """The hidden-test block, for stock nbgrader, where observing and judging share the kernel."""
 
-import _thread
 import sys
-import threading
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from grader.errors import UserError
 from grader.exercises.folder import Course
 from grader.exercises.lesson import Lesson
-from grader.exercises.marking import mark
-from grader.exercises.recording import record_with_hidden
-from grader.kit.cells import statements_or_none
-from grader.kit.observe import observe, standing_in
-from grader.kit.replay import rebuilding
-from grader.kit.spec import ANSWER_SECONDS, Case, Report
+from grader.exercises.marking import mark, points_for
+from grader.exercises.recording import record, record_with_hidden
+from grader.kit import history, limits
+from grader.kit.judge import judge
+from grader.kit.local import LocalProcess, apart, is_beside
+from grader.kit.program import Program
+from grader.kit.trial import Attempt, Trial, with_hidden
 
-_passed_unaided: set[str] = set()
+_sound: set[str] = set()
 
 
 def marks(name: str) -> float:
     """The points earned by an exercise, as the plain float that nbgrader takes for a mark."""
-    lesson, namespace = _lesson(), sys._getframe(1).f_globals
+    lesson, live = _lesson(), LocalProcess(sys._getframe(1).f_globals)
     spec = record_with_hidden(lesson, name, lesson.course.secret())
-
-    def look(cases: Sequence[Case], references: Mapping[str, str]) -> Report:
-        history = namespace.get("In", ()) if references else ()
-        program = [statement for cell in history for statement in statements_or_none(cell)]
-        with standing_in(namespace, references, rebuilding(name, program, references)):
-            return observe(namespace, name, spec.kind, cases)
-
-    needs = lesson.prerequisites(name)
-    # Slow prerequisites would use up nbgrader's time for the cell, so references stand in for all.
-    timer = threading.Timer(ANSWER_SECONDS, _thread.interrupt_main)
-    try:
-        if needs:
-            timer.start()
-        visible = look(spec.cases[: spec.shown], {})
-        needs = [other for other in needs if other not in _passed_unaided]
-    except KeyboardInterrupt:
-        visible = Report(halt="timed_out")
-    finally:
-        timer.cancel()
-    result = mark(spec, visible, look, {other: lesson.standalone([other]) for other in needs})
-    if result.passed_unaided:
-        _passed_unaided.add(name)
-    return result.score(lesson.points(name))
+    visible = live.observe(spec, spec.cases[: spec.shown], limits.ANSWER_SECONDS)
+    report = with_hidden(live, spec, visible, limits.ANSWER_SECONDS)
+    attempt = Attempt(judge(spec, report), report, visible, {}, is_final=False)
+    if attempt.passed:
+        _sound.add(name)
+    else:
+        specs = {other: record(lesson, other) for other in lesson.exercises} | {name: spec}
+        cells = [
+            replace(cell, checked=[n for n in specs if f'marks("{n}")' in source])
+            for cell, source in zip(history.cells(), history.sources(), strict=True)
+        ]
+        files = list(filter(is_beside, map(str, Path().rglob("*"))))
+        trial = Trial(Program(cells, specs, files), specs, lambda: apart(files))
+        attempt = mark(lesson, trial, name, attempt, _sound)
+    return points_for(lesson, name, attempt)
 
 
 @cache

@@ -13,8 +13,7 @@ from typing import Any
 from grader.errors import UserError
 from grader.exercises.declare import Exercise
 from grader.exercises.folder import Course
-from grader.kit.cells import Statement, statements, statements_or_none
-from grader.kit.replay import needed_for
+from grader.kit.cells import Statement, statements
 
 Cell = dict[str, Any]
 
@@ -107,15 +106,14 @@ class Lesson:
         return SOLUTION.sub(fill, source_of(self._by_id[name]), count=1)
 
     @cached_property
+    def working_cells(self) -> list[Cell]:
+        """All code cells but the tests and those that only show."""
+        code = [cell for cell in self.cells if cell["cell_type"] == "code"]
+        return [cell for cell in code if not is_show(cell) and not grading_of(cell).get("grade")]
+
+    @cached_property
     def program(self) -> list[Statement]:
-        """The statements that grading runs: all but the tests and the cells that only show."""
-        return [
-            statement
-            for cell in self.cells
-            if cell["cell_type"] == "code" and not is_show(cell)
-            if not grading_of(cell).get("grade")
-            for statement in statements_or_none(source_of(cell))
-        ]
+        return [each for cell in self.working_cells for each in statements(source_of(cell))]
 
     @cached_property
     def waits(self) -> dict[str, tuple[str, ...]]:
@@ -139,8 +137,12 @@ class Lesson:
         """Source that defines `names` as the solution does, and needs only libraries."""
         return "\n\n".join(dict.fromkeys(self._sources(names))) + "\n"
 
+    def built_on(self, name: str) -> set[str]:
+        """Every name that the reference for `name` brings with it."""
+        return {each for part in _needed_for([name], self._flat_program) for each in part.binds}
+
     def _sources(self, names: Iterable[str]) -> Iterator[str]:
-        for statement in needed_for(names, self._flat_program):
+        for statement in _needed_for(names, self._flat_program):
             if supplied := _from_earlier(statement):
                 yield from self._owner(supplied[0])._sources(supplied)
             else:
@@ -168,6 +170,16 @@ class Lesson:
             if name in lesson._by_id:
                 return lesson
         raise UserError(f"{self.path.name} imports `{name}`, which no earlier lesson defines.")
+
+
+def _needed_for(names: Iterable[str], program: list[Statement]) -> list[Statement]:
+    """A solution runs from top to bottom, so this needs none of the care that a student's does."""
+    wanted, chosen = set(names), []
+    for statement in reversed(program):
+        if statement.binds & wanted:
+            wanted = (wanted - statement.binds) | statement.reads
+            chosen.append(statement)
+    return chosen[::-1]
 
 
 def _from_earlier(statement: Statement) -> list[str]:

@@ -1,52 +1,52 @@
-"""From observations to a mark, with follow-through for a failed prerequisite."""
+"""Follow-through: a wrong answer costs only its own marks. Grading and the hidden tests use it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import replace
 
-from grader.kit.judge import Verdict, judge
-from grader.kit.spec import Case, Report, Spec
-
-# Observes the answer on some cases, with these references (name -> source) standing in.
-Look = Callable[[Sequence[Case], Mapping[str, str]], Report]
+from grader.exercises.lesson import Lesson
+from grader.kit.trial import Attempt, Trial
 
 
-@dataclass(frozen=True)
-class Mark:
-    """`follow_through` names the references that stood in for the student's own answers."""
-
-    verdict: Verdict
-    report: Report
-    follow_through: tuple[str, ...] = ()
-
-    @property
-    def passed_unaided(self) -> bool:
-        return self.verdict.outcome == "passed" and not self.follow_through
-
-    def score(self, points: float) -> float:
-        return round(self.verdict.fraction * points, 2)
-
-
-def mark(spec: Spec, visible: Report, look: Look, references: Mapping[str, str]) -> Mark:
-    """`visible` is the answer on the visible cases; `references` are its failed prerequisites."""
-    report = _with_hidden(spec, visible, look, {})
-    unaided = Mark(judge(spec, report), report)
+def mark(
+    lesson: Lesson, trial: Trial, name: str, glanced: Attempt | None, sound: Collection[str]
+) -> Attempt:
+    """The attempt that counts. `sound` are the answers that are known to pass as they are."""
+    if glanced and glanced.passed:
+        return glanced
+    every = {other: lesson.standalone([other]) for other in _replaceable(lesson, trial, name)}
+    failed = {other: source for other, source in every.items() if other not in sound}
+    if every and glanced and glanced.verdict.outcome == "timed_out":
+        # A right but slow gradient must not make the fit that calls it run out of time.
+        quick = trial.best(name, references=every)
+        if quick.verdict.outcome in ("passed", "timed_out") or failed == every:
+            return quick
+    own = trial.best(name, glanced)
     # An expression built on an unfinished step never came to exist, so it only looks untouched.
-    untouched = report.halt == "unattempted" and spec.kind == "code"
-    if unaided.passed_unaided or untouched or not references:
-        return unaided
-    report = _with_hidden(spec, look(spec.cases[: spec.shown], references), look, references)
-    # This run has held hidden inputs and reference code, so nothing of it may be quoted.
-    aided = replace(judge(spec, report), example="")
-    same_story = replace(unaided.verdict, example="") == aided
-    if same_story or aided.fraction < unaided.verdict.fraction:
-        return unaided
-    return Mark(aided, report, tuple(references))
+    untouched = own.report.halt == "unattempted" and trial.specs[name].kind == "code"
+    if own.passed or untouched or not failed:
+        return own
+    aided = trial.best(name, references=failed)
+    is_same_story = replace(own.verdict, example="") == aided.verdict
+    return own if is_same_story or aided.verdict.fraction < own.verdict.fraction else aided
 
 
-def _with_hidden(spec: Spec, visible: Report, look: Look, references: Mapping[str, str]) -> Report:
-    if visible.halt or spec.shown == len(spec.cases):
-        return visible
-    hidden = look(spec.cases[spec.shown :], references)
-    if hidden.halt:
-        return Report(halt=hidden.halt)
-    return replace(visible, observations=visible.observations + hidden.observations)
+def points_for(lesson: Lesson, name: str, attempt: Attempt) -> float:
+    return round(attempt.verdict.fraction * lesson.points(name), 2)
+
+
+def _replaceable(lesson: Lesson, trial: Trial, name: str) -> list[str]:
+    """The prerequisites in the student's code whose references would not give this answer away."""
+    used, position = trial.prerequisites(name), lesson.answer_names.index(name)
+
+    def is_fair(later: str) -> bool:
+        is_written = any(
+            step.own and later in step.statement.binds and not step.statement.is_stub
+            for step in trial.program.steps
+        )
+        return is_written and name not in {*trial.prerequisites(later), *lesson.built_on(later)}
+
+    return [
+        other
+        for at, other in enumerate(lesson.answer_names)
+        if other in used and (at < position or is_fair(other))
+    ]

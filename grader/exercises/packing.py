@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from grader.exercises.folder import PACKAGE
@@ -42,6 +43,6 @@ def same_kit(one: str, other: str) -> bool:
     if line.sub("", one) != line.sub("", other):
         return False
     ours, theirs = (record.loads(ast.literal_eval(line.findall(kit)[0])) for kit in (one, other))
-    return ours.waits == theirs.waits and same(
+    return replace(ours, specs={}) == replace(theirs, specs={}) and same(
         flatten(tuple(ours.specs.values())), flatten(tuple(theirs.specs.values())), 1e-8, 1e-11
     )

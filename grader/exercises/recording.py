@@ -21,6 +21,7 @@ from grader.kit.observe import observe
 from grader.kit.plain import decode, encode
 from grader.kit.record import Record
 from grader.kit.spec import Case, Known, Observation, Report, Spec
+from grader.settings import libraries
 
 _POINTS = 6
 _VISIBLE = "visible"
@@ -31,8 +32,16 @@ class BrokenExercise(GraderFault):
 
 
 def visible_record(lesson: Lesson) -> Record:
+    specs = {name: record(lesson, name) for name in lesson.exercises}
+    supplied = [c for c in lesson.working_cells if not grading_of(c).get("solution")]
+    beside = [path.name for path in lesson.path.parent.glob("[!._]*") if path.suffix != ".ipynb"]
     return Record(
-        lesson.id, {name: record(lesson, name) for name in lesson.exercises}, lesson.waits
+        lesson.id,
+        specs,
+        lesson.waits,
+        tuple(source_of(cell).strip() for cell in supplied),
+        tuple(sorted({*beside, "logitlab_kit.py"})),
+        libraries(lesson.course.root / "course.toml"),
     )
 
 

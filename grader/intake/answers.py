@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 
 from grader.intake.assignment import Original
 from grader.intake.notebook import Cell
-from grader.kit.cells import Statement
 
 _IN_PASSING = (ast.For, ast.AugAssign)
 
 
 @dataclass
 class Own:
-    """A student's cell, and the index of the last instructor's cell seen above it."""
+    """A student's cell, and the index of the last instructor's cell seen above it.
+
+    `tested` are the ids of the test cells that stand between it and the student's next.
+    """
 
     cell: Cell
     below: int
+    tested: tuple[str, ...] = ()
 
 
 def find_answers(
@@ -36,12 +39,6 @@ def find_answers(
     return filled
 
 
-def borrowed_names(statement: Statement) -> set[str]:
-    """What it imports under a library's own names, which may be those of exercises by chance."""
-    aliases = statement.node.names if isinstance(statement.node, ast.ImportFrom) else []
-    return {alias.name for alias in aliases if not alias.asname}
-
-
 def _defines(cell: Cell, names: frozenset[str], in_place: bool = True) -> int:
     """How surely the cell answers to one of `names`, from 0 for not at all.
 
@@ -51,9 +48,13 @@ def _defines(cell: Cell, names: frozenset[str], in_place: bool = True) -> int:
     rank = 0
     for statement in cell.statements:
         node, bound = statement.node, statement.binds & names
-        if statement.is_stub or not (bound if in_place else bound - borrowed_names(statement)):
+        if (
+            statement.is_stub
+            or statement.error
+            or not (bound if in_place else bound - statement.borrows)
+        ):
             continue
-        if isinstance(getattr(node, "value", node), ast.FunctionDef | ast.Lambda):
+        if statement.is_function:
             return 3
         is_fresh = statement.reads.isdisjoint(bound) and not isinstance(node, _IN_PASSING)
         rank = max(rank, 1 + is_fresh)
@@ -64,12 +65,17 @@ def _find_code(
     originals: tuple[Original, ...], slot: int, own: list[Own], notes: list[str]
 ) -> int | None:
     original, names = originals[slot], originals[slot].names
-    ranks = (_defines(each.cell, names, each.below in (slot - 1, slot)) for each in own)
-    ranked = [(rank, at) for at, rank in enumerate(ranks) if rank]
-    if ranked:
-        at = max(ranked)[1]
-        if sum(rank > 1 for rank, _ in ranked) > 1:
-            notes.append(f"`{original.id}` is defined in several cells; the last definition counts")
+    in_place = [each.below in (slot - 1, slot) for each in own]
+    ranks = {
+        at: rank
+        for at, each in enumerate(own)
+        if (rank := _defines(each.cell, names, in_place[at]))
+    }
+    if ranks:
+        # The name may be used again further down, for something else.
+        at = max(ranks, key=lambda at: (in_place[at] and ranks[at] > 1, ranks[at], at))
+        if sum(rank > 1 for rank in ranks.values()) > 1:
+            notes.append(f"`{original.id}` is defined in several cells")
         elif not own[at].cell.ids & original.cell.ids:
             notes.append(f"found `{original.id}` by its name, in a cell that was not marked as it")
         return at
@@ -82,7 +88,7 @@ def _find_code(
     start = re.compile("|".join(rf"^\s*(def +)?{name} *[(=]" for name in names) or "$^", re.M)
     for at, each in reversed(list(enumerate(own))):
         cell = each.cell
-        is_stub = any(statement.binds & names for statement in cell.statements)
+        is_stub = any(s.binds & names and not s.error for s in cell.statements)
         if cell.ids & original.cell.ids and not is_stub:
             each.cell = replace(cell, kind="code")
             return at
@@ -109,7 +115,7 @@ def _find_text(
     free = {
         at: each
         for at, each in enumerate(own)
-        if at not in taken and not any(statement.binds for statement in each.cell.statements)
+        if at not in taken and not any(s.binds and not s.error for s in each.cell.statements)
     }
     marked = [at for at, each in free.items() if each.cell.ids & original.cell.ids]
     end = next((at for at, o in enumerate(originals) if at > slot and o.grading), len(originals))
@@ -148,4 +154,4 @@ def _is_prose(cell: Cell) -> bool:
                 return True
         return False
 
-    return all(is_text(statement.node) for statement in cell.statements)
+    return bool(cell.syntax_error) or all(is_text(each.node) for each in cell.statements)

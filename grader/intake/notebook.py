@@ -9,19 +9,26 @@ from grader import limits
 from grader.errors import Unreadable
 from grader.intake.notebook_json import has_conflict, raw_cells
 from grader.kit.cells import Statement, statements
+from grader.kit.saved import Saved, execution_count, read_saved
 
 KIT_CELL_MARK = "# @title Run this first: the lesson's checks, data and figures"
+# The line of that cell which holds the kit. A student may have added others.
+_PAYLOAD = re.compile(r'^pathlib\.Path\("logitlab_kit\.py"\)\.write_bytes\(.*\)$', re.MULTILINE)
 _PICTURES = ("image/png", "image/jpeg")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`ids` are all the names that the cell goes by. They are clues, never proof."""
+    """`ids` are all the names that the cell goes by. They are clues, never proof.
+
+    `count` is the cell's number in the student's session.
+    """
 
     kind: str
     source: str
     ids: frozenset[str] = frozenset()
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
+    count: int | None = None
 
     @cached_property
     def text(self) -> str:
@@ -29,20 +36,12 @@ class Cell:
         return "\n".join(line.rstrip() for line in self.source.strip().split("\n"))
 
     @cached_property
-    def _parsed(self) -> list[Statement] | SyntaxError:
-        try:
-            return statements(self.source) if self.kind == "code" else []
-        except SyntaxError as error:
-            return error
-
-    @property
-    def statements(self) -> list[Statement]:
-        return [] if isinstance(self._parsed, SyntaxError) else self._parsed
+    def statements(self) -> tuple[Statement, ...]:
+        return statements(self.source) if self.kind == "code" else ()
 
     @property
     def syntax_error(self) -> str:
-        error = self._parsed
-        return f"{error.msg}, line {error.lineno or 1}" if isinstance(error, SyntaxError) else ""
+        return next((each.error for each in self.statements if each.error), "")
 
 
 def read_notebook(raw: bytes) -> list[Cell]:
@@ -50,11 +49,16 @@ def read_notebook(raw: bytes) -> list[Cell]:
     return cells_of(raw_cells(raw))
 
 
+def read_work(raw: bytes) -> tuple[list[Cell], Saved]:
+    """The cells, and what their saved outputs show."""
+    items = raw_cells(raw)
+    return cells_of(items), read_saved(item for item in items if isinstance(item, dict))
+
+
 def cells_of(items: list[Any]) -> list[Cell]:
     if len(items) > limits.CELLS:
         raise Unreadable(f"has more than the limit of {limits.CELLS} cells")
     cells = [_cell(item) for item in items if isinstance(item, dict)]
-    cells = [cell for cell in cells if not cell.source.startswith(KIT_CELL_MARK)]
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > limits.SOURCE_BYTES:
         raise Unreadable(
             f"has more than the limit of {limits.SOURCE_BYTES // limits.MB} MB of code"
@@ -68,15 +72,17 @@ def _cell(item: dict[str, Any]) -> Cell:
     metadata = _mapping(item.get("metadata"))
     ids = (item.get("id"), metadata.get("id"), _mapping(metadata.get("nbgrader")).get("grade_id"))
     kind = item.get("cell_type")
+    source = re.sub(r"\r\n?", "\n", _joined(item.get("source", item.get("input"))))
     return Cell(
         "markdown" if kind in ("markdown", "heading") else "raw" if kind == "raw" else "code",
-        re.sub(r"\r\n?", "\n", _joined(item.get("source", item.get("input")))),
+        _PAYLOAD.sub("", source) if KIT_CELL_MARK in source else source,
         frozenset(id for id in ids if isinstance(id, str)),
         {
             name: pictures
             for name, bundle in _mapping(item.get("attachments")).items()
             if (pictures := _pictures(_mapping(bundle)))
         },
+        execution_count(item),
     )
 
 

@@ -7,18 +7,25 @@ student's, and keep their order, so that what Run All would leave in force still
 import re
 from dataclasses import dataclass, replace
 
+from grader import limits
+from grader.errors import Unreadable
 from grader.intake.answers import Own, find_answers
 from grader.intake.assignment import Original, Template
 from grader.intake.notebook import Cell
+from grader.kit.saved import Saved
 
 
 @dataclass(frozen=True)
 class Placed:
-    """A cell of the rebuilt notebook. An answer is the student's `own` and has an `original`."""
+    """A cell of the rebuilt notebook. An answer is the student's `own` and has an `original`.
+
+    `tested` are the ids of the test cells that followed it in the student's file.
+    """
 
     cell: Cell
     original: Original | None
     own: bool
+    tested: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,15 +35,18 @@ class Repaired:
     cells: list[Placed]
     answers: dict[str, Cell]
     notes: list[str]
+    saved: Saved
 
 
-def repair(template: Template, cells: list[Cell]) -> Repaired:
+def repair(template: Template, cells: list[Cell], saved: Saved) -> Repaired:
     originals, notes = template.originals, list[str]()
     own = _own_cells(originals, cells, notes)
+    if sum(len(each.cell.statements) for each in own) > limits.STATEMENTS:
+        raise Unreadable(f"has more than the limit of {limits.STATEMENTS} statements")
     filled = find_answers(originals, own, notes)
     notes += _restorations(originals, cells)
     answers = {originals[slot].id: own[at].cell for slot, at in filled.items()}
-    return Repaired(_merge(originals, own, filled), answers, notes)
+    return Repaired(_merge(originals, own, filled), answers, notes, saved)
 
 
 def _own_cells(originals: tuple[Original, ...], cells: list[Cell], notes: list[str]) -> list[Own]:
@@ -46,6 +56,8 @@ def _own_cells(originals: tuple[Original, ...], cells: list[Cell], notes: list[s
     for cell in cells:
         if cell.text in index and not cell.attachments:
             below = index[cell.text]
+            if own and originals[below].is_test:
+                own[-1].tested += (originals[below].id,)
         elif own and (whole := _rejoined(own[-1].cell, cell)):
             own[-1].cell = whole
             notes.append("joined the two halves of a split cell")
@@ -93,9 +105,8 @@ def _merge(originals: tuple[Original, ...], own: list[Own], filled: dict[int, in
             place = max(place, min(each.below + (-0.5 if edited else 0.5), next_answer - 0.5))
         latest[at] = place
         if each.cell.text:
-            keyed.append(
-                (place, Placed(each.cell, originals[home[at]] if at in home else None, True))
-            )
+            original = originals[home[at]] if at in home else None
+            keyed.append((place, Placed(each.cell, original, True, each.tested)))
     settled = -1.0
     for slot, original in enumerate(originals):
         if slot in filled:

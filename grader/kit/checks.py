@@ -4,16 +4,17 @@ import os
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
-from time import perf_counter
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from . import history
 from .judge import Verdict, judge
+from .limits import ANSWER_SECONDS
+from .local import GRADING
 from .observe import observe
 from .record import shipped
 from .sketch import sketch
-from .spec import ANSWER_SECONDS, Report, Spec
+from .spec import Report, Spec
 
 _hints_given: Counter[str] = Counter()
 
@@ -27,7 +28,7 @@ class CheckFailed(AssertionError):
 
 def being_graded() -> bool:
     """A visible check that raised during grading would cancel the partial credit after it."""
-    return os.environ.get("NBGRADER_EXECUTION") == "autograde"
+    return os.environ.get(GRADING) == "autograde"
 
 
 def check(answer: Any) -> None:
@@ -35,9 +36,15 @@ def check(answer: Any) -> None:
     if being_graded():
         return
     spec, namespace = _find(answer, sys._getframe(1).f_globals)
-    verdict = try_out(spec, namespace)
+    elapsed = history.stopwatch()
+    try:
+        report = observe(namespace, spec.name, spec.kind, spec.cases)
+    except KeyboardInterrupt:
+        report = Report(halt="timed_out")
+    seconds = elapsed()
+    verdict = judge(spec, report)
     if verdict.outcome == "passed":
-        print(f"✓ {spec.name} passes.\n{_fill(verdict.message)}".strip())
+        print("\n".join([f"✓ {spec.name} passes.", *map(fill, _cautions(spec, report, seconds))]))
         return
     if verdict.outcome == "wrong":
         _draw(spec, namespace)
@@ -49,24 +56,20 @@ def hint(answer: Any) -> None:
     spec, _ = _find(answer, sys._getframe(1).f_globals)
     count = _hints_given[spec.name] = min(_hints_given[spec.name] + 1, len(spec.hints))
     for number, text in enumerate(spec.hints[:count], 1):
-        print(_fill(f"Hint {number} of {len(spec.hints)}: {text}"))
+        print(fill(f"Hint {number} of {len(spec.hints)}: {text}"))
 
 
-def try_out(spec: Spec, namespace: Mapping[str, Any]) -> Verdict:
-    """The verdict. If it is a pass, any message is a warning."""
-    began = perf_counter()
-    try:
-        verdict = judge(spec, observe(namespace, spec.name, spec.kind, spec.cases))
-    except KeyboardInterrupt:
-        return judge(spec, Report(halt="timed_out"))
+def _cautions(spec: Spec, report: Report, seconds: float) -> Iterator[str]:
+    """Why an answer that passes here may not at grading."""
     # The grader's machine may be slower than this one.
-    if verdict.outcome == "passed" and (taken := perf_counter() - began) > ANSWER_SECONDS / 2:
-        warning = (
-            f"! {spec.name} took {taken:.0f} s, and grading stops an answer after "
+    if seconds > ANSWER_SECONDS / 2:
+        yield (
+            f"! {spec.name} took {seconds:.0f} s, and grading may stop an answer after "
             f"{ANSWER_SECONDS:.0f} s. Take fewer steps, or replace a loop by array operations."
         )
-        return replace(verdict, message=warning)
-    return verdict
+    if report.detail:
+        yield f"! {spec.name} uses something that later versions will drop: {report.detail}"
+    yield from history.cautions(shipped(), spec.name)
 
 
 def _find(answer: Any, namespace: dict[str, Any]) -> tuple[Spec, Mapping[str, Any]]:
@@ -79,7 +82,7 @@ def _find(answer: Any, namespace: dict[str, Any]) -> tuple[Spec, Mapping[str, An
     if len(names) == 1:
         return specs[names[0]], namespace
     raise CheckFailed(
-        _fill(f"Which exercise? Give one of these names, in quotes: {', '.join(specs)}.")
+        fill(f"Which exercise? Give one of these names, in quotes: {', '.join(specs)}.")
     )
 
 
@@ -93,10 +96,10 @@ def _explain(spec: Spec, verdict: Verdict) -> str:
         advice = example or f"Put your answer in place of {placeholder}, and run its cell."
         return f"○ {spec.name}: {verdict.message}\n{advice}\n{ask}"
     heading = f"✗ {spec.name} is not right yet."
-    return "\n\n".join(filter(None, [heading, example, _fill(verdict.message), ask]))
+    return "\n\n".join(filter(None, [heading, example, fill(verdict.message), ask]))
 
 
-def _fill(text: str) -> str:
+def fill(text: str) -> str:
     return textwrap.fill(text, 88)
 
 

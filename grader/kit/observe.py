@@ -18,14 +18,17 @@ import numpy as np
 
 from .plain import Given, same, simplify
 from .precision import uses_float32
-from .replay import execute
 from .spec import Case, Kind, Observation, Report
 
 
 class _Sink(io.TextIOBase):
-    """Notes that something was printed, and keeps none of it."""
+    """Notes that something was printed or is deprecated, and keeps none of what was printed."""
 
     used = False
+    deprecation = ""
+
+    def warn(self, message: Warning | str, *where: Any) -> None:
+        self.deprecation = str(message)[:300]
 
     def write(self, text: str) -> int:
         self.used = True
@@ -42,6 +45,8 @@ def quiet() -> Iterator[_Sink]:
         warnings.catch_warnings(action="ignore"),
         np.errstate(all="ignore"),
     ):
+        warnings.filterwarnings("default", category=DeprecationWarning, module="__main__")
+        warnings.showwarning = sink.warn  # type: ignore[assignment]
         yield sink
 
 
@@ -57,27 +62,6 @@ def observe(namespace: Mapping[str, Any], name: str, kind: Kind, cases: Sequence
         if isinstance(answer, set | frozenset):
             answer = sorted(answer, key=str)
         return Report((Observation(simplify(answer)),) * len(cases))
-
-
-@contextlib.contextmanager
-def standing_in(
-    namespace: dict[str, Any], references: Mapping[str, str], rebuild: Sequence[str]
-) -> Iterator[None]:
-    """Put reference answers, given as source, in place of the student's for a while."""
-    before = dict(namespace)
-    try:
-        for name, source in references.items():
-            scope: dict[str, Any] = {}
-            exec(source, scope)
-            namespace[name] = scope[name]
-        for source in rebuild:
-            with quiet(), contextlib.suppress(Exception):
-                execute(source, namespace)
-        yield
-    finally:
-        for name in namespace.keys() - before.keys():
-            del namespace[name]
-        namespace.update(before)
 
 
 @cache
@@ -123,7 +107,8 @@ def _observe_code(function: Any, name: str, cases: Sequence[Case], sink: _Sink) 
             if not isinstance(before, Given) and not same(now, before)
         )
         observations.append(replace(seen, changed=next(changed, -1)))
-    return _with_clues(Report(tuple(observations), single=uses_float32(function)), function)
+    report = Report(tuple(observations), detail=sink.deprecation, single=uses_float32(function))
+    return _with_clues(report, function)
 
 
 def _failure(error: BaseException) -> Observation:

@@ -1,93 +1,112 @@
-"""The last cell of a lesson: what passes, what is left, and what would differ at grading."""
+"""The last cell of a lesson: try the saved notebook as grading will, and say what it finds."""
 
-import ast
-import contextlib
 import json
 import os
 import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from .cells import statements_or_none
-from .checks import being_graded, try_out
-from .observe import quiet
+from . import history, limits
+from .cells import statements
+from .checks import being_graded, fill
+from .holds import hold_for
+from .judge import is_right
+from .local import LocalProcess, apart, is_beside
+from .program import CodeCell, Program
 from .record import Record, shipped
-from .replay import execute, fresh_namespace, only_shows, uses_results
+from .saved import Saved, execution_count, read_saved
+from .trial import Attempt, Trial
 
-_SIGNS = {"passed": "✓", "unattempted": "○"}
+_SIGNS = {"passed": "✓", "unattempted": "○", "held": "!"}
 
 
 def progress() -> None:
-    """List every exercise, then run the saved notebook afresh and compare."""
+    """List how each exercise stands in the saved notebook, and where that differs from here."""
     if being_graded():
         return
-    record, live = shipped(), sys._getframe(1).f_globals
-    verdicts = {name: try_out(spec, live) for name, spec in record.specs.items()}
-    outcomes = {name: verdict.outcome for name, verdict in verdicts.items()}
-    for name, outcome in outcomes.items():
-        print(f"{_SIGNS.get(outcome, '✗')} {name:<32} {outcome.replace('_', ' ')}")
-    passed = [name for name, outcome in outcomes.items() if outcome == "passed"]
-    print(f"\n{len(passed)} of {len(outcomes)} exercises pass.")
-    slow = [verdicts[name].message for name in passed if verdicts[name].message]
-    for line in [*slow, *_differences(record, passed, live)]:
-        print(line)
-
-
-def _differences(record: Record, passed: list[str], live: dict[str, Any]) -> list[str]:
-    named = live.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME") or ""
-    paths = [Path(Path(named).name), Path(f"{record.lesson}.ipynb")]
-    path = next((path for path in paths if path.is_file()), None)
-    if path is None:
-        return ["Before you hand in, restart and run all cells: grading starts from nothing."]
-    saved = _run_afresh(path, record)
-    warnings = []
-    for name in passed:
-        verdict = try_out(record.specs[name], saved)
-        if verdict.outcome != "passed":
-            cause = verdict.example.rpartition("\ngot")[2].strip()
-            cause = f" ({cause})" if verdict.outcome == "crashed" else ""
-            warnings.append(
-                f"! {name} passes here but not in the saved file{cause}. Save the notebook; if "
-                "this stays, the answer relies on a cell that was changed or deleted."
-            )
-    warnings += [
-        f"! {name} is now a library's function. An import below its check does not count as "
-        "your answer."
-        for name in passed
-        if getattr(live[name], "__name__", "") == name
-        and getattr(live[name], "__module__", "") != "__main__"
-    ]
-    warnings += [
-        f"! Only the notebook is graded, so {name}.py will not be there. Copy its code into a cell."
-        for name in sorted(_local_modules(saved))
-    ]
-    return warnings or ["The saved notebook gives the same results."]
-
-
-def _run_afresh(path: Path, record: Record) -> dict[str, Any]:
-    namespace = fresh_namespace()
-    cells = [
-        statements_or_none("".join(cell["source"]))
-        for cell in json.loads(path.read_bytes())["cells"]
-        if cell["cell_type"] == "code" and "show" not in cell["metadata"].get("tags", ())
-    ]
-    keep_results = uses_results(statement for cell in cells for statement in cell)
-    for cell in cells:
-        for statement in cell:
-            # The hidden tests of a solution notebook are not part of anyone's answer.
-            if not only_shows(statement, {*record.specs, "marks"}, keep_results):
-                is_result = statement is cell[-1] and isinstance(statement.node, ast.Expr)
-                with quiet(), contextlib.suppress(Exception, SystemExit):
-                    execute(statement.source, namespace, is_result)
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close("all")
-    return namespace
-
-
-def _local_modules(namespace: dict[str, Any]) -> set[str]:
-    used = {
-        value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-        for value in namespace.values()
+    record, namespace = shipped(), sys._getframe(1).f_globals
+    live = LocalProcess(namespace)
+    here = {
+        name
+        for name, spec in record.specs.items()
+        if is_right(spec, live.observe(spec, spec.cases, limits.ANSWER_SECONDS))
     }
-    return {path.stem for path in Path().glob("*.py") if path.stem in used} - {"logitlab_kit"}
+    path = _saved_file(record, namespace)
+    cells, saved = _read(path, record) if path else (history.cells(), Saved())
+    trial = _trial(record, cells, here | saved.passed)
+    glanced = trial.glance()
+    attempts = {name: trial.best(name, glanced.get(name)) for name in record.specs}
+    holds = {name: hold_for(record.specs[name], each, saved) for name, each in attempts.items()}
+    for name, attempt in attempts.items():
+        outcome = "held" if holds[name] else attempt.verdict.outcome
+        print(f"{_SIGNS.get(outcome, '✗')} {name:<32} {outcome.replace('_', ' ')}")
+    passed = sum(attempt.passed for attempt in attempts.values())
+    print(f"\n{passed} of {len(attempts)} exercises pass.")
+    lines = [
+        f"! {name} would have to be marked by a person. {hold.cause}"
+        for name, hold in holds.items()
+        if hold
+    ]
+    lines += _remarks(record, trial, attempts, here)
+    if path is None:
+        lines.append("Before you hand in, restart and run all cells: grading starts from nothing.")
+    for line in lines or ["The saved notebook gives the same results."]:
+        print(fill(line))
+
+
+def _saved_file(record: Record, namespace: dict[str, Any]) -> Path | None:
+    named = namespace.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME") or ""
+    paths = [Path(Path(named).name), Path(f"{record.lesson}.ipynb")]
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _read(path: Path, record: Record) -> tuple[list[CodeCell], Saved]:
+    """The file's code, with any supplied cell that it lacks put back, as grading does."""
+    found = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+    texts = ["".join(cell["source"]).strip() for cell in found]
+    cells = []
+    for text, cell in zip(texts, found, strict=True):
+        id = cell["metadata"].get("nbgrader", {}).get("grade_id", "")
+        checked = [name for name in record.specs if id == f"{name}-check"]
+        own = text not in record.supplied
+        cells.append(CodeCell(statements(text), own, execution_count(cell), checked))
+    at = 0
+    for text in record.supplied:
+        if text not in texts:
+            texts.insert(at, text)
+            cells.insert(at, CodeCell(statements(text), own=False))
+        at = texts.index(text) + 1
+    return cells, read_saved(found)
+
+
+def _trial(record: Record, cells: list[CodeCell], vouched: set[str]) -> Trial:
+    effects = [statement.effects for cell in cells for statement in cell.statements]
+    files = {name for each in effects for name in (*each.files, *(f"{m}.py" for m in each.imports))}
+    files = set(filter(is_beside, files))
+    return Trial(Program(cells, record.specs, files), record.specs, partial(apart, files), vouched)
+
+
+def _remarks(
+    record: Record, trial: Trial, attempts: dict[str, Attempt], here: set[str]
+) -> Iterator[str]:
+    failed = [name for name, attempt in attempts.items() if not attempt.passed]
+    for name, attempt in attempts.items():
+        if attempt.passed:
+            yield from history.about_imports_and_files(record, name, tuple(attempt.ran))
+        elif name in here:
+            cause = attempt.verdict.example.rpartition("\ngot")[2].strip()
+            cause = f" ({cause})" if attempt.verdict.outcome == "crashed" else ""
+            yield (
+                f"! {name} passes here but not in the saved file{cause}. Save the notebook; if "
+                "this stays, the answer relies on a cell that was changed or deleted, or on an "
+                "import below its check."
+            )
+        elif causes := [other for other in failed if other in trial.prerequisites(name)]:
+            yield f"{name} may still earn marks: grading tries it with a right {causes[0]}."
+    if stale := [name for name in attempts if name not in failed and name not in here]:
+        yield (
+            f"Passing in the saved file, but not here just now: {', '.join(stale)}. Run their "
+            "cells again before you build on them."
+        )

@@ -15,21 +15,28 @@ FILE = "record.txt"
 
 @dataclass(frozen=True)
 class Record:
-    """`waits` maps a name that the lesson's own cells bind to the answers that it needs."""
+    """`waits` maps a name that the lesson's own cells bind to the answers that it needs.
+
+    `supplied` is the text of those cells, and `files` are what comes beside the notebook.
+    `libraries` are those that answers may import.
+    """
 
     lesson: str
     specs: dict[str, Spec]
     waits: dict[str, tuple[str, ...]]
+    supplied: tuple[str, ...]
+    files: tuple[str, ...]
+    libraries: tuple[str, ...]
 
 
 def dumps(record: Record) -> str:
-    data = (record.lesson, flatten(tuple(record.specs.values())), record.waits)
+    data = vars(record) | {"specs": flatten(tuple(record.specs.values()))}
     return base64.b64encode(zlib.compress(json.dumps(encode(data)).encode())).decode()
 
 
 def loads(text: str | bytes) -> Record:
-    lesson, specs, waits = decode(json.loads(zlib.decompress(base64.b64decode(text))))
-    return Record(lesson, {spec["name"]: restore_spec(spec) for spec in specs}, waits)
+    data = decode(json.loads(zlib.decompress(base64.b64decode(text))))
+    return Record(**data | {"specs": {spec["name"]: restore_spec(spec) for spec in data["specs"]}})
 
 
 @cache

@@ -1,87 +1,153 @@
-"""Run a student's cells outside Jupyter, the way that grading does."""
+"""Run a student's statements outside Jupyter, as IPython would."""
 
 import __future__
 
 import ast
-from collections.abc import Collection, Iterable
+import importlib
+import inspect
+import re
+import runpy
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from .cells import Statement
+from .cells import statements
+from .leniency import HELPERS, MAY_NEED_REWRITING, AsInOlderNumpy
 
-_SHOWING = {"print", "display", "help", "check", "hint", "progress", "plt", "plots"}
+# Magics that are carried out, or that change nothing which a program can see.
+KNOWN_MAGICS = frozenset(
+    {"timeit", "writefile", "file", "pylab", "run"}
+    | {"matplotlib", "config", "precision", "xmode", "load_ext", "reload_ext", "autoreload"}
+)
+_PYLAB = """import numpy, matplotlib, numpy as np
+from matplotlib import pylab, mlab, pyplot, pyplot as plt
+from matplotlib.pylab import *
+from numpy import *
+figsize = lambda *size: None"""
 
 
-class _Inert:
-    """Stands in for the IPython shell, so that magics and `!commands` do nothing."""
+@dataclass(frozen=True)
+class Action:
+    """A statement to run. `result` is its cell's count, if its value is that cell's result.
+
+    It may not replace the name in `keep`. With `stand_in`, the source is a reference answer: it
+    is run apart, and only that name is put in the notebook.
+    """
+
+    source: str
+    result: int | None = None
+    keep: str = ""
+    stand_in: str = ""
+
+
+@dataclass(frozen=True)
+class Ran:
+    """What one statement did. `halt` is timed_out, or died if it took its process with it."""
+
+    text: str = ""
+    pictures: tuple[str, ...] = ()
+    result: str | None = None
+    error: str = ""
+    detail: str = ""
+    halt: str = ""
+    seconds: float = 0.0
+
+
+class _Shell:
+    """Stands in for IPython's shell. `!commands`, and magics not named here, do nothing."""
 
     def __getattr__(self, name: str) -> Any:
         return lambda *args, **kwargs: None
+
+    def run_line_magic(self, magic: str, line: str) -> None:
+        self._run(magic, line, "")
+
+    def run_cell_magic(self, magic: str, line: str, cell: str) -> None:
+        self._run(magic, line, cell)
+
+    def _run(self, magic: str, line: str, cell: str) -> None:
+        caller = sys._getframe(2)
+        if magic == "timeit":
+            scope = caller.f_globals | dict(caller.f_locals)
+            for text in (re.sub(r"\A\s*(-[nrp] *\d+\s*|-[tcqo]+\b\s*)*", "", line), cell):
+                for statement in statements(text):
+                    execute(Action(statement.source), scope)
+        elif magic in ("writefile", "file"):
+            *options, name = shlex.split(line)
+            with Path(name).open("a" if options else "w", encoding="utf-8") as file:
+                file.write(cell)
+            importlib.invalidate_caches()
+        elif magic == "pylab":
+            exec(_PYLAB, caller.f_globals)
+        elif magic == "run":
+            name = next(word for word in shlex.split(line) if not word.startswith("-"))
+            path = name if Path(name).suffix else f"{name}.py"
+            made = runpy.run_path(path, caller.f_globals, "__main__")
+            caller.f_globals.update({k: v for k, v in made.items() if not k.startswith("__")})
 
 
 def fresh_namespace() -> dict[str, Any]:
     from IPython.display import display
 
-    return {
+    results: dict[int, Any] = {}
+    return HELPERS | {
         "__name__": "__main__",
         "display": display,
-        "get_ipython": _Inert,
+        "get_ipython": _Shell,
         "input": lambda prompt="": "",
+        "Out": results,
+        "_oh": results,
     }
 
 
-def execute(source: str, namespace: dict[str, Any], is_result: bool = False) -> Any:
-    """Run a statement as IPython would. `is_result` marks an expression that ends its cell."""
-    future = __future__.annotations
-    flags = future.compiler_flag if namespace.get("annotations") is future else 0
-    result = eval(compile(source, "<cell>", "eval" if is_result else "exec", flags), namespace)
-    if result is not None:
-        namespace["_"] = result
-    return result
+def execute(action: Action, namespace: dict[str, Any]) -> Any:
+    """Returns the value of a statement that is its cell's result."""
+    if action.stand_in:
+        namespace[action.stand_in] = _reference(action, namespace)
+        return None
+    kept = namespace.get(action.keep, ...)
+    code = _compiled(action)
+    value = eval(code, namespace)
+    if code.co_flags & inspect.CO_COROUTINE:
+        value = _awaited(value)
+    if action.keep:
+        namespace[action.keep] = kept
+    if value is not None:
+        namespace.update(___=namespace.get("__"), __=namespace.get("_"), _=value)
+        if action.result:
+            namespace[f"_{action.result}"] = namespace["_oh"][action.result] = value
+    return value
 
 
-def uses_results(program: Iterable[Statement]) -> bool:
-    """Whether anything reads `_`, the result of the cell before."""
-    return any("_" in statement.reads - statement.binds for statement in program)
+def _compiled(action: Action) -> Any:
+    # Annotations are never evaluated, as in Python 3.14.
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
+    mode = "exec" if action.result is None else "eval"
+    code: Any = action.source
+    if MAY_NEED_REWRITING.search(code):
+        code = ast.fix_missing_locations(AsInOlderNumpy().visit(ast.parse(code, "<cell>", mode)))
+    return compile(code, "<cell>", mode, flags, dont_inherit=True)
 
 
-def only_shows(statement: Statement, answers: Collection[str], keep_results: bool) -> bool:
-    """Whether this just prints, plots or tries out an answer, and so cannot affect a mark."""
-    if not isinstance(statement.node, ast.Expr) or statement.binds:
-        return False
-    root = statement.node.value
-    while isinstance(root, ast.Call | ast.Attribute):
-        root = root.func if isinstance(root, ast.Call) else root.value
-    if keep_results:
-        return getattr(root, "id", None) in _SHOWING
-    if not isinstance(root, ast.Name):
-        return not any(isinstance(node, ast.Attribute) for node in ast.walk(root))
-    return root.id in _SHOWING or (
-        root.id in answers
-        and not isinstance(getattr(statement.node.value, "func", 0), ast.Attribute)
-    )
+def _awaited(coroutine: Any) -> Any:
+    """An event loop needs a socket, so only what never has to wait for one can be awaited."""
+    try:
+        while coroutine.send(None) is None:
+            pass
+    except StopIteration as finished:
+        return finished.value
+    raise RuntimeError("no running event loop")
 
 
-def rebuilding(name: str, program: list[Statement], keep: Collection[str]) -> list[str]:
-    """The statements that make `name` anew from the names in `keep`, as those now stand.
-
-    An expression holds the value that its inputs had when it was built, so replacing a wrong
-    earlier step has no effect until these are run again.
-    """
-    stale, chosen = set(keep), []
-    for statement in needed_for({name}, program, without=keep):
-        if statement.reads & stale:
-            stale |= statement.binds
-            chosen.append(statement.source)
-    return chosen
-
-
-def needed_for(
-    names: Iterable[str], program: list[Statement], without: Collection[str] = ()
-) -> list[Statement]:
-    """The statements of `program` on which the final values of `names` depend, in order."""
-    wanted, chosen = set(names), []
-    for statement in reversed(program):
-        if statement.binds & wanted and statement.binds.isdisjoint(without):
-            wanted = (wanted - statement.binds) | statement.reads
-            chosen.append(statement)
-    return chosen[::-1]
+def _reference(action: Action, namespace: dict[str, Any]) -> Any:
+    scope: dict[str, Any] = {}
+    exec(action.source, scope)
+    answer = scope[action.stand_in]
+    if not hasattr(answer, "free_symbols"):
+        return answer
+    # To SymPy, a student's `symbols("u", positive=True)` is not the lesson's `u`.
+    theirs = [*namespace.values(), *getattr(namespace.get(action.stand_in), "free_symbols", ())]
+    by_name = {each.name: each for each in theirs if getattr(type(each), "is_Symbol", 0) is True}
+    return answer.xreplace({each: by_name.get(each.name, each) for each in answer.free_symbols})

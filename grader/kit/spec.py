@@ -6,8 +6,6 @@ from typing import Any, Literal
 from .plain import Given
 
 Kind = Literal["code", "derivation", "question"]
-# What grading allows an answer for its visible cases, and again for its hidden ones.
-ANSWER_SECONDS = 4.0
 
 
 @dataclass(frozen=True)
@@ -36,9 +34,10 @@ class Report:
     """All that was seen of one answer.
 
     `halt` says why there are no observations: unattempted, blocked (by another unfinished
-    function), wrong_kind, wrong_symbols, broken, timed_out or died. The last four fields are clues
-    from the function's code: notebook data that it reads, its whole-number literals, which of
-    those are the size of an array in the notebook, and whether it works in single precision.
+    function), wrong_kind, wrong_symbols, broken, timed_out or died. `detail` says more of that, or
+    else is any deprecation that the answer was warned of. The last four fields are clues from the
+    function's code: notebook data that it reads, its whole-number literals, which of those are
+    the size of an array in the notebook, and whether it works in single precision.
     """
 
     observations: tuple[Observation, ...] = ()

@@ -5,18 +5,14 @@ from traceback import walk_tb
 from types import TracebackType
 from typing import Any
 
-from .cells import statements_or_none
+from .cells import statements
 from .observe import unfinished
 from .record import shipped
 from .symptoms import HINTS, named_by_error
 
 
-def install() -> None:
-    from IPython.core.getipython import get_ipython
-
-    shell = get_ipython()
-    if shell is not None:
-        shell.set_custom_exc((Exception,), _handle)
+def install(shell: Any) -> None:
+    shell.set_custom_exc((Exception,), _handle)
 
 
 def _handle(
@@ -40,7 +36,7 @@ def _waiting_for(error: Exception, namespace: dict[str, Any]) -> tuple[str, ...]
         return (unfinished(error),)
     if isinstance(error, NameError) and error.name in record.waits:
         return record.waits[error.name]
-    cell = statements_or_none(namespace.get("In", [""])[-1])
+    cell = statements(namespace.get("In", [""])[-1])
     used = {n.id for statement in cell for n in ast.walk(statement.node) if isinstance(n, ast.Name)}
     for frame, _ in walk_tb(error.__traceback__):
         if frame.f_globals is namespace:

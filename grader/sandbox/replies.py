@@ -2,26 +2,14 @@
 
 import base64
 import json
-from dataclasses import dataclass
 from typing import Any
 
 from grader import limits
 from grader.kit.plain import decode, is_simple
+from grader.kit.replay import Ran
 from grader.kit.spec import Observation, Report
 
 _HALTS = ("", "unattempted", "blocked", "wrong_kind", "wrong_symbols")
-
-
-@dataclass(frozen=True)
-class Ran:
-    """What one statement did. `halt` is timed_out or died if it took its process with it."""
-
-    text: str = ""
-    pictures: tuple[str, ...] = ()
-    result: str | None = None
-    error: str = ""
-    detail: str = ""
-    halt: str = ""
 
 
 def parse(line: bytes) -> Any:

@@ -17,9 +17,10 @@ from typing import IO, Any, NoReturn
 import IPython.display
 import numpy as np
 
-from grader.kit.observe import observe, standing_in
+from grader.kit.leniency import lenient_libraries
+from grader.kit.observe import observe
 from grader.kit.plain import decode, encode
-from grader.kit.replay import execute, fresh_namespace
+from grader.kit.replay import Action, execute, fresh_namespace
 from grader.kit.spec import Case, flatten
 from grader.sandbox.outputs import Collector
 
@@ -59,13 +60,15 @@ class Runner:
         self.namespace = vars(main)
         self.namespace.update(fresh_namespace())
         self.builtins = dict(vars(builtins))
-        self.functions: dict[str, Any] = {}
-        self.displaced: dict[str, tuple[Any, Any]] = {}
         random.seed(0)
         np.random.seed(0)
         warnings.simplefilter("ignore")
 
     def serve(self) -> NoReturn:
+        with lenient_libraries():
+            self._serve()
+
+    def _serve(self) -> NoReturn:
         self._reply({"ready": True})
         pid = _getpid()
         for line in self.requests:
@@ -80,14 +83,11 @@ class Runner:
         self.replies.write(_dumps(reply).encode() + b"\n")
         self.replies.flush()
 
-    def _run(
-        self, source: str, value: bool, figures: bool, functions: list[str], shielded: list[str]
-    ) -> dict[str, Any]:
+    def _run(self, action: dict[str, Any], figures: bool) -> dict[str, Any]:
         sys.stdout = sys.stderr = _OUTPUT
-        answers = {name: self._answer(name) for name in shielded}
         result, error, detail = None, "", ""
         try:
-            found = execute(source, self.namespace, value)
+            found = execute(Action(**action), self.namespace)
             result = None if found is None else repr(found)[:1000]
             if figures:
                 _OUTPUT.gather_figures()
@@ -95,20 +95,7 @@ class Runner:
             self._mend()
             error, detail = type(raised).__name__, str(raised)[:300]
         self._mend()
-        self.displaced |= {name: (self.namespace.get(name), answers[name]) for name in shielded}
-        for name in functions:
-            # `gradient = gradient(...)` in a scratch cell does not take the answer away.
-            if callable(self.namespace.get(name)):
-                self.functions[name] = self.namespace[name]
-            elif name in self.functions:
-                self.namespace[name] = self.functions[name]
         return {"result": result, "error": error, "detail": detail, **_OUTPUT.take()}
-
-    def _answer(self, name: str) -> Any:
-        """What `name` holds, or what it held until an import took it."""
-        usurper, answer = self.displaced.get(name, (..., ...))
-        now = self.namespace.get(name, ...)
-        return answer if now is usurper else now
 
     def _mend(self) -> None:
         """Undo any change to what the observer itself relies on."""
@@ -117,10 +104,7 @@ class Runner:
 
     def _observe(self, request: dict[str, Any]) -> Any:
         cases = [Case(*case) for case in decode(request["cases"])]
-        name = request["observe"]
-        with standing_in(self.namespace, request["references"], request["rebuild"]):
-            self.namespace[name] = self._answer(name)
-            report = observe(self.namespace, name, request["kind"], cases)
+        report = observe(self.namespace, request["observe"], request["kind"], cases)
         self._mend()
         return {"report": encode(flatten(report))}
 

@@ -1,23 +1,35 @@
 """One student's live namespace, which is rebuilt whenever their code takes its process down."""
 
 import contextlib
+import errno
 import json
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from grader import limits
 from grader.errors import GraderFault
+from grader.kit.limits import Budget
 from grader.kit.plain import encode
+from grader.kit.replay import Action, Ran
 from grader.kit.spec import Case, Report, Spec
 from grader.sandbox import replies
 from grader.sandbox.launch import Launcher, Process
-from grader.sandbox.replies import Ran
-from grader.sandbox.watchdog import Budget, Watchdog
+from grader.sandbox.watchdog import Watchdog
 
 T = TypeVar("T")
 _START_SECONDS = 120.0
+# Why a name from an archive may not be one that this file system can take.
+_BAD_NAMES = (
+    errno.EEXIST,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.ENAMETOOLONG,
+    errno.EINVAL,
+    errno.EILSEQ,
+)
 
 
 class _Halted(Exception):
@@ -25,13 +37,10 @@ class _Halted(Exception):
 
 
 class Session:
-    """`files` are put in the scratch folder. `functions` are names that have to stay callable."""
+    """`files` are put in the scratch folder."""
 
-    def __init__(
-        self, launcher: Launcher, files: Mapping[str, bytes], functions: Sequence[str] = ()
-    ) -> None:
-        self.seconds_used = 0.0
-        self._launcher, self._files, self._functions = launcher, files, list(functions)
+    def __init__(self, launcher: Launcher, files: Mapping[str, bytes]) -> None:
+        self._launcher, self._files, self._used = launcher, files, 0.0
         self._history: list[tuple[dict[str, Any], float]] = []
         self._live: tuple[Process, Watchdog] | None = None
         self._cleanup = contextlib.ExitStack()
@@ -42,35 +51,23 @@ class Session:
     def __exit__(self, *error: object) -> None:
         self._stop()
 
-    def run(
-        self, source: str, seconds: float, value: bool, figures: bool, shielded: Sequence[str]
-    ) -> Ran:
-        """Whatever this does to the `shielded` names, their answers stay the ones observed."""
-        request = {"source": source, "value": value, "figures": figures}
-        request |= {"functions": self._functions, "shielded": shielded}
+    def run(self, action: Action, seconds: float, figures: bool = False) -> Ran:
+        request = {"action": vars(action), "figures": figures}
         self._revive()
         try:
             ran = self._ask(request, seconds, replies.ran)
         except _Halted as halted:
-            return Ran(halt=halted.args[0])
+            return Ran(halt=halted.args[0], seconds=self._used)
         self._history.append((request, seconds))
-        return ran
+        return replace(ran, seconds=self._used) if self._used else ran
 
     def forget_last(self) -> None:
         """The statement that has just run left nothing that a new process would need."""
         self._history.pop()
 
-    def observe(
-        self,
-        spec: Spec,
-        cases: Sequence[Case],
-        references: Mapping[str, str],
-        rebuild: Sequence[str],
-        seconds: float,
-    ) -> Report:
+    def observe(self, spec: Spec, cases: Sequence[Case], seconds: float) -> Report:
         inputs = encode([(case.args, case.kwargs) for case in cases])
         request = {"observe": spec.name, "kind": spec.kind, "cases": inputs}
-        request |= {"references": references, "rebuild": rebuild}
         self._revive()
         try:
             return self._ask(request, seconds, lambda reply: replies.report(reply, len(cases)))
@@ -92,7 +89,7 @@ class Session:
             raise _Halted("timed_out" if watchdog.timed_out else "died") from None
         finally:
             watchdog.budget = None
-            self.seconds_used += budget.used
+            self._used = budget.used
 
     def _revive(self) -> None:
         """Start a process and repeat what has run so far, dropping whatever now proves fatal."""
@@ -110,17 +107,13 @@ class Session:
         self._cleanup.callback(_remove, folder)
         scratch = Path(folder.name)
         for name, content in self._files.items():
-            with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
-                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-                (scratch / name).write_bytes(content)
+            _place(scratch / name, content)
         process = self._launcher.start(scratch)
         self._live = process, Watchdog(process, scratch)
-        used = self.seconds_used
         try:
             greeting = self._ask(None, _START_SECONDS, dict)
         except _Halted:
             greeting = {"refused": "it ended at once"}
-        self.seconds_used = used
         if "ready" not in greeting:
             self._stop()
             raise GraderFault(f"the process for student code did not start: {greeting['refused']}")
@@ -135,6 +128,16 @@ class Session:
                     with contextlib.suppress(OSError):
                         pipe.close()
                 process.release()
+
+
+def _place(path: Path, content: bytes) -> None:
+    """A file that cannot have its name is left out. A full disk is still raised."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        if error.errno not in _BAD_NAMES:
+            raise
 
 
 def _remove(folder: "tempfile.TemporaryDirectory[str]") -> None:

@@ -4,36 +4,15 @@ import contextlib
 import os
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from grader import limits
+from grader.kit.limits import TICK, Budget
 from grader.sandbox.launch import Process
 
-_TICK = 0.1
 _BUSY = {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}
-
-
-@dataclass
-class Budget:
-    """Time that a step has used: on a core or asleep, but not waiting for a busy machine."""
-
-    seconds: float
-    used: float = 0.0
-    ticks: int = 0
-    cpu: float | None = None
-
-    def charge(self, cpu: float, asleep: bool) -> None:
-        worked = 0.0 if self.cpu is None else max(cpu - self.cpu, 0.0)
-        self.used += max(worked, _TICK if asleep and self.ticks else 0.0)
-        self.cpu, self.ticks = cpu, self.ticks + 1
-
-    @property
-    def spent(self) -> bool:
-        backstop = limits.WALL_CLOCK_FACTOR * max(self.seconds, limits.STEP_SECONDS)
-        return self.used >= self.seconds or self.ticks * _TICK > backstop
 
 
 class Watchdog:
@@ -53,7 +32,7 @@ class Watchdog:
         self._thread.join()
 
     def _watch(self) -> None:
-        while not self._done.wait(_TICK):
+        while not self._done.wait(TICK):
             if self._is_past_a_limit():
                 self._process.kill()
                 return

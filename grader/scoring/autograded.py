@@ -1,14 +1,16 @@
 """The notebook that the formgrader shows. It holds released cells only, and no live markup."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from grader import limits
 from grader.intake.assignment import Template
 from grader.intake.repair import Placed, Repaired
+from grader.kit.plans import in_order
+from grader.kit.replay import Ran
 from grader.results import ExerciseResult
-from grader.sandbox.replies import Ran
 from grader.scoring.running import Transcript
 
 Node = dict[str, Any]
@@ -18,7 +20,9 @@ def autograded(
     template: Template, work: Repaired, transcript: Transcript, tests: Mapping[str, ExerciseResult]
 ) -> Node:
     """`tests` has the result for each test cell's grade id."""
-    cells = []
+    cells, by_cell = [], defaultdict(list)
+    for step in in_order(transcript):
+        by_cell[step.cell].append(transcript[step])
     for index, placed in enumerate(work.cells):
         node = _node(placed) | {"id": f"cell-{index}"}
         if node["cell_type"] == "code":
@@ -27,7 +31,7 @@ def autograded(
             elif placed.own and placed.cell.syntax_error:
                 outputs = [_error("SyntaxError", placed.cell.syntax_error)]
             else:
-                outputs = list(_outputs(transcript.cells.get(index, [])))
+                outputs = list(_outputs(by_cell[index]))
             node |= {"execution_count": None, "outputs": outputs}
         cells.append(node)
     return {"cells": cells, "metadata": template.metadata, "nbformat": 4, "nbformat_minor": 5}
@@ -53,7 +57,7 @@ def _verdict(result: ExerciseResult) -> list[Node]:
     text = "\n\n".join(
         filter(None, [result.outcome.replace("_", " "), result.example, result.message])
     )
-    return [_stream(text + "\n"), _value(repr(result.score))]
+    return [_stream(text + "\n"), _value(repr(result.score or 0.0))]
 
 
 def _outputs(rans: list[Ran]) -> Iterator[Node]:

@@ -2,18 +2,21 @@
 
 import builtins
 import math
+import re
 from collections.abc import Mapping
 
 from grader import limits
 from grader.errors import GraderFault
 from grader.intake.assignment import Original
-from grader.intake.notebook import Cell
 from grader.intake.repair import Repaired
+from grader.kit.cells import ANY_NAME, statements
+from grader.kit.holds import Hold, of_error, of_failure
+from grader.kit.program import CodeCell, Program
+from grader.kit.replay import KNOWN_MAGICS, Ran
 from grader.results import ExerciseResult
 from grader.sandbox.launch import Launcher
-from grader.sandbox.replies import Ran
 from grader.sandbox.session import Session
-from grader.scoring.running import Executor, Step, steps_of
+from grader.scoring.running import Executor, held, program_of
 
 
 def plain_executor(session: Session) -> Executor:
@@ -25,30 +28,47 @@ def score_plain(
     launcher: Launcher, work: Repaired, files: Mapping[str, bytes]
 ) -> dict[str, ExerciseResult]:
     """By grade id. Nothing that this run prints is kept: it has seen the hidden tests."""
-    results, waiting = {}, [step for _, step in steps_of(work)][::-1]
+    results, steps = {}, program_of(work).steps[::-1]
     with Session(launcher, files) as session:
         executor = plain_executor(session)
         for index, placed in enumerate(work.cells):
-            while waiting and waiting[-1].cell == index:
-                executor.run(waiting.pop())
+            while steps and steps[-1].cell == index:
+                executor.run(steps.pop())
             if placed.original and placed.original.is_test:
-                last = _run_test(executor, index, placed.original)
-                results[placed.original.id] = _result(
-                    last, float(placed.original.grading["points"])
-                )
+                results[placed.original.id] = _test(executor, work, placed.original)
     return results
 
 
-def _run_test(executor: Executor, index: int, test: Original) -> Ran:
-    """The outcome of the first statement that fails, or else of the last."""
-    cell, ran = Cell("code", test.master.source), Ran()
-    if cell.syntax_error:
+def _test(executor: Executor, work: Repaired, test: Original) -> ExerciseResult:
+    steps = Program([CodeCell(statements(test.master.source), own=False)], ()).steps
+    if any(step.statement.error for step in steps):
         raise GraderFault(f"the test cell `{test.id}` has a syntax error")
-    for statement in cell.statements:
-        ran = executor.run(Step(index, statement, statement is cell.statements[-1]))
+    before, ran = dict(executor.transcript), Ran()
+    for step in steps:
+        ran = executor.run(step)
+        del executor.transcript[step]
         if ran.halt or ran.error:
             break
-    return ran
+    result = _result(ran, float(test.grading["points"]))
+    if not result.max_score:
+        return result
+    if skipped := sorted(
+        {m for step in steps for m in step.statement.effects.magics} - KNOWN_MAGICS
+    ):
+        what = "a shell command" if skipped[0] == "!" else f"the magic `{skipped[0]}`"
+        cause = f"Its test cell uses {what}, which grading cannot run."
+        remedy = f"The test cell `{test.id}` uses {what}. Write it in Python and grade again."
+        return held(result, Hold(cause, remedy))
+    words = "\n".join(step.statement.source for step in (*before, *steps))
+    holds = [of_error(ran.error, ran.detail, work.saved, words)]
+    if ran.error == "NameError":
+        # Follow the missing name back through the statements that failed to make it.
+        lacking = set(re.findall(r"'(\w+)'", ran.detail))
+        for step, earlier in reversed(before.items()):
+            if earlier.error and not step.statement.binds.isdisjoint({*lacking, ANY_NAME}):
+                lacking |= step.uses
+                holds.append(of_failure(step, earlier, work.saved, words))
+    return next((held(result, hold) for hold in holds if hold), result)
 
 
 def _result(ran: Ran, points: float) -> ExerciseResult:

@@ -6,26 +6,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from grader import limits
 from grader.errors import GraderFault, Unreadable, UserError
 from grader.exercises.folder import PACKAGE
 from grader.exercises.packing import pack
 from grader.intake.assignment import Assignment, Scored, Template
-from grader.intake.choosing import choose
+from grader.intake.choosing import RECEIPTS, Choice, Copy, choose, files_beside
 from grader.intake.handins import Handin
 from grader.intake.repair import Repaired
 from grader.intake.unpacking import Contents
+from grader.kit.limits import NOTEBOOK_SECONDS
 from grader.results import ExerciseResult, Status, StudentResult
 from grader.sandbox.launch import Launcher
 from grader.sandbox.session import Session
 from grader.scoring.autograded import autograded
 from grader.scoring.lesson import LessonScorer
 from grader.scoring.plain import plain_executor, score_plain
-from grader.scoring.running import Executor, Transcript
+from grader.scoring.running import Executor, Transcript, notes_on
 
-# nbgrader's exchange needs these beside the autograded notebook in order to return feedback.
-_RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 # The first figure of a process loads fonts and widgets, so it is drawn before any fork.
 _FIRST_FIGURE = """
 from logitlab_kit.plots import canvas
@@ -39,6 +39,24 @@ class Graded:
 
     result: StudentResult
     files: dict[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Marked:
+    """One copy of one notebook. `tests` are by grade id, and `exercises` by item."""
+
+    copy: Copy
+    files: dict[str, bytes]
+    tests: dict[str, ExerciseResult]
+    exercises: dict[str, ExerciseResult]
+    transcript: Transcript
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """The most that it may come to once a person has looked, then what it is sure of."""
+        results = self.exercises.values()
+        most = sum(each.max_score if each.score is None else each.score for each in results)
+        return most, sum(each.score or 0.0 for each in results)
 
 
 @cache
@@ -96,61 +114,72 @@ class Grader:
 
     def _grade(self, handin: Handin, contents: Contents) -> Graded:
         assignment, choice = self.assignment, choose(self.assignment, contents)
-        beside = assignment.support_files
-        if not assignment.lesson:
-            theirs = {name: raw for name, raw in contents.files.items() if ".ipynb" not in name}
-            beside = {name: theirs[name] for name in theirs.keys() - _RECEIPTS} | beside
-        files = {name: contents.files[name] for name in _RECEIPTS if name in contents.files}
+        files = {name: contents.files[name] for name in RECEIPTS if name in contents.files}
         exercises: dict[str, ExerciseResult] = {}
-        notes = choice.notes
         for template in assignment.templates:
-            work = choice.notebooks[template.name]
-            scored = [each for each in assignment.scored if each.notebook == template.name]
-            tests, transcript = self._run(work, beside, scored)
-            exercises |= {each.item.name: _with_answer(each, work, tests) for each in scored}
-            files[f"{template.name}.ipynb"] = _serialised(template, work, transcript, tests)
-            notes += transcript.notes
-        score = sum(each.score or 0.0 for each in exercises.values())
+            copies = [self._mark(template, copy, contents) for copy in choice.copies[template.name]]
+            best = max(copies, key=lambda marked: marked.merit)
+            _note_which(choice, template, best, copies)
+            transcript = self._outputs(best)
+            notebook = autograded(template, best.copy.work, transcript, best.tests)
+            files[f"{template.name}.ipynb"] = json.dumps(notebook).encode()
+            exercises |= best.exercises
+            choice.notes += [*best.copy.work.notes, *notes_on(transcript)]
+        is_held = any(each.outcome == "held" for each in exercises.values())
         result = StudentResult(
-            handin.id, "graded", score, assignment.max_score, "", tuple(dict.fromkeys(notes)),
-            tuple(choice.attention), exercises,
-        )  # fmt: skip
+            handin.id,
+            "needs_marking" if is_held else "graded",
+            sum(each.score or 0.0 for each in exercises.values()),
+            assignment.max_score,
+            notes=tuple(dict.fromkeys(choice.notes)),
+            attention=tuple(choice.attention),
+            exercises=exercises,
+        )
         return Graded(result, assignment.support_files | files)
 
-    def _run(
-        self, work: Repaired, files: Mapping[str, bytes], scored: list[Scored]
-    ) -> tuple[dict[str, ExerciseResult], Transcript]:
-        """The result of each test cell by its grade id, and the outputs to show."""
+    def _mark(self, template: Template, copy: Copy, contents: Contents) -> _Marked:
+        scored = [each for each in self.assignment.scored if each.notebook == template.name]
+        files = files_beside(contents, copy) | self.assignment.support_files
         if self._scorer:
-            by_name, transcript = self._scorer.score(work, files)
-            tests = {
-                each.grade_id: by_name[each.item.name] for each in scored if not each.item.written
-            }
-            if not self.figures:
-                return tests, transcript
+            by_name, transcript = self._scorer.score(copy.work, files)
+            tests = {s.grade_id: by_name[s.item.name] for s in scored if not s.item.written}
         else:
-            tests = score_plain(self.launcher, work, files)
-        # Outputs come from a run of their own, so they can neither change a score nor leak a test.
-        with Session(self.launcher, files) as session:
-            executor = Executor(session) if self._scorer else plain_executor(session)
-            executor.run_for_show(work, figures=self.figures or not self._scorer)
-        return tests, executor.transcript
+            tests, transcript = score_plain(self.launcher, copy.work, files), {}
+        exercises = {each.item.name: _with_answer(each, copy.work, tests) for each in scored}
+        return _Marked(copy, files, tests, exercises, transcript)
+
+    def _outputs(self, marked: _Marked) -> Transcript:
+        if self._scorer and not self.figures:
+            return marked.transcript
+        # These come from a run of their own, so they can neither change a score nor leak a test.
+        with Session(self.launcher, marked.files) as session:
+            executor = Executor(session, limits.SHOWN_STEP_SECONDS, NOTEBOOK_SECONDS)
+            executor = executor if self._scorer else plain_executor(session)
+            executor.run_for_show(marked.copy.work)
+        return executor.transcript
+
+
+def _note_which(choice: Choice, template: Template, best: _Marked, copies: list[_Marked]) -> None:
+    name = best.copy.name
+    if len(copies) > 1:
+        names = ", ".join(each.copy.name for each in copies)
+        choice.notes.append(f"graded {name}, the best of several worked copies ({names})")
+        # No program can tell which of two written or held answers is the better.
+        if any(each.score is None for copy in copies for each in copy.exercises.values()):
+            choice.attention.append(choice.notes[-1])
+    elif name and PurePosixPath(name).name != f"{template.name}.ipynb":
+        choice.notes.append(f"graded {name}")
 
 
 def _with_answer(
     scored: Scored, work: Repaired, tests: Mapping[str, ExerciseResult]
 ) -> ExerciseResult:
     answer = "\n\n".join(work.answers[id].text for id in scored.answer_ids if id in work.answers)
-    answer = answer[:20_000]
     if not scored.item.written:
-        return replace(tests[scored.grade_id], answer=answer)
+        return replace(
+            tests[scored.grade_id], answer=(tests[scored.grade_id].answer or answer)[:20_000]
+        )
     points = scored.item.points
     if scored.grade_id in work.answers or scored.is_task:
-        return ExerciseResult("written", None if points else 0.0, points, answer=answer)
+        return ExerciseResult("written", None if points else 0.0, points, answer=answer[:20_000])
     return ExerciseResult("unattempted", 0.0, points, message="No response.")
-
-
-def _serialised(
-    template: Template, work: Repaired, transcript: Transcript, tests: Mapping[str, ExerciseResult]
-) -> bytes:
-    return json.dumps(autograded(template, work, transcript, tests)).encode()

@@ -148,7 +148,7 @@ def test_a_bug_in_a_reference_is_a_grader_fault(tmp_path, fault, cause):
 
 
 def test_a_bug_in_the_judge_is_a_grader_fault(grade, monkeypatch):
-    monkeypatch.setattr("grader.exercises.marking.judge", lambda *_: 1 / 0)
+    monkeypatch.setattr("grader.kit.trial.judge", lambda *_: 1 / 0)
     assert (grade(worked()).status, grade(worked()).score) == ("grader_fault", None)
 
 

@@ -18,9 +18,10 @@ from grader.intake.handins import File
 from grader.intake.unpacking import unpack
 from grader.kit.judge import judge
 from grader.kit.plain import Opaque, encode
+from grader.kit.plans import Planner
 from grader.kit.spec import flatten
 from grader.sandbox import replies
-from grader.scoring.running import steps_that_count
+from grader.scoring.running import program_of
 from tests.courses import (
     FILE,
     FIRST,
@@ -114,8 +115,11 @@ def read(content):
     """All that the trusted side does with a file before any of it runs."""
     with suppress(Unreadable):
         contents = unpack([File(FILE, lambda: content)])
-        (work,) = choose(shipped_assignment(FIRST), contents).notebooks.values()
-        steps_that_count(work, lesson(FIRST))
+        work = choose(shipped_assignment(FIRST), contents).copies[FIRST][0].work
+        names = lesson(FIRST).answer_names
+        planner = Planner(program_of(work, names), names)
+        for name in names:
+            assert planner.states(name) and planner.wider(name, everything=False)
         return work
     return None
 
@@ -164,7 +168,7 @@ SPECS += [("06_reductions", "fit_one_vs_one"), ("08_practice", lesson("08").answ
 def test_any_reply_from_the_sandbox_is_judged_or_refused(which, path, junk, value):
     spec = record(lesson(which[0]), which[1])
     honest = {"observations": flatten(spec.expected), "halt": "", "detail": ""}
-    honest |= {"borrowed": (), "literals": (), "sizes": ()}
+    honest |= {"borrowed": (), "literals": (), "sizes": (), "single": False}
     honest["observations"][-1]["value"] = value
     reply = {"report": encode(honest)}
     judge(spec, replies.report(reply, len(spec.cases)))

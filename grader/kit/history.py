@@ -1,0 +1,101 @@
+"""The cells that this kernel has run, and what grading would make of those that an answer needs."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import limits
+from .cells import statements
+from .local import is_beside
+from .plans import Plan, Planner
+from .program import SHOWING, CodeCell, Program
+from .record import Record
+
+_KIT = __package__.partition(".")[0] if __package__ else ""
+_seconds: dict[str, float] = {}
+
+
+def stopwatch() -> Callable[[], float]:
+    """Seconds from now, counting neither a busy machine nor a library's further threads."""
+    cpu, clock = time.process_time(), time.monotonic()
+    return lambda: min(time.process_time() - cpu, time.monotonic() - clock)
+
+
+def install(shell: Any) -> None:
+    """Time each cell, so that a check can tell when an answer needs a slow one."""
+    elapsed = stopwatch()
+
+    def before(info: Any) -> None:
+        nonlocal elapsed
+        elapsed = stopwatch()
+
+    def after(result: Any) -> None:
+        if result and result.info.raw_cell:
+            _seconds[result.info.raw_cell.strip()] = elapsed()
+
+    shell.events.register("pre_run_cell", before)
+    shell.events.register("post_run_cell", after)
+
+
+def sources() -> list[str]:
+    """As they were typed, each at the index of its count."""
+    from IPython.core.getipython import get_ipython
+
+    history = getattr(get_ipython(), "history_manager", None)
+    return list(history.input_hist_raw) if history else []
+
+
+def cells() -> list[CodeCell]:
+    return [CodeCell(statements(source), count=count) for count, source in enumerate(sources())]
+
+
+def cautions(record: Record, name: str) -> Iterator[str]:
+    """Why an answer that passes here may not at grading."""
+    ran = cells()
+    everything = tuple(statement for cell in ran for statement in cell.statements)
+    imports = {each for statement in everything for each in statement.effects.imports}
+    is_slow = sum(_seconds.values()) > limits.NOTEBOOK_SECONDS / 2
+    if not (is_slow or _foreign(record, imports) or any(s.effects.files for s in everything)):
+        return
+    program = Program(ran, [name])
+    program.moments[name] = program.moments[name][-1:]
+    plan = Planner(program, [name]).first(name)
+    yield from about_imports_and_files(record, name, plan)
+    if (taken := _time_of(plan, ran)) > limits.NOTEBOOK_SECONDS / 2:
+        yield (
+            f"! {name} needs cells that took {taken:.0f} s, and grading allows a notebook "
+            f"{limits.NOTEBOOK_SECONDS:.0f} s. Write in the value that they found."
+        )
+
+
+def about_imports_and_files(record: Record, name: str, plan: Plan) -> Iterator[str]:
+    effects = [step.statement.effects for step in plan if step.own]
+    modules = _foreign(record, {module for each in effects for module in each.imports})
+    written = {file for each in effects if "writefile" in each.magics for file in each.files}
+    files = {f"{module}.py" for module in modules}.union(*(each.files for each in effects))
+    for file in sorted(filter(is_beside, files - written - set(record.files))):
+        yield f"! {name} uses {file}. Unless the notebook writes that file, hand in both in a zip."
+    for module in sorted(modules):
+        if not is_beside(f"{module}.py") and f"{module}.py" not in written:
+            yield (
+                f"! {name} uses {module}, which may not be there at grading. The course's "
+                f"libraries are {', '.join(record.libraries)}."
+            )
+
+
+def _foreign(record: Record, modules: set[str]) -> set[str]:
+    return modules - {*record.libraries, _KIT, "IPython", "grader"} - sys.stdlib_module_names
+
+
+def _time_of(plan: Plan, ran: list[CodeCell]) -> float:
+    """Of the cells in which all the work is needed: only whole cells are timed."""
+    needed, typed = {step.statement for step in plan}, sources()
+    return sum(
+        _seconds.get(typed[index].strip(), 0)
+        for index in {step.cell for step in plan}
+        if all(
+            each in needed or each.is_definition or each.effects.called <= SHOWING
+            for each in ran[index].statements
+        )
+    )

@@ -1,0 +1,146 @@
+"""Choose the statements to run for an answer: what it depends on, and more if that fails.
+
+`progress()`, grading and the hidden tests all choose through here.
+"""
+
+import builtins
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from .cells import ANY_NAME
+from .program import SHOWING, Moment, Program, Step
+
+Plan = tuple[Step, ...]
+
+_BUILT_IN = frozenset(vars(builtins))
+# A statement that calls one of these may do anything to anything.
+_DYNAMIC = frozenset({"exec", "eval", "globals", "locals", "vars", "setattr", "open"})
+_MOST_MOMENTS = 4
+
+
+class Planner:
+    def __init__(self, program: Program, functions: Collection[str]) -> None:
+        """`functions` are the answers that have to be callable."""
+        self.program, self._functions = program, functions
+        self._first: dict[str, int] = {}
+        for step in reversed(program.steps):
+            self._first |= dict.fromkeys(step.affects, step.at)
+
+    def first(self, name: str) -> Plan:
+        """What makes the answer as it stood at its check."""
+        return self._needed(self._moments(name)[0])
+
+    def states(self, name: str) -> list[Plan]:
+        """The answer at its checks and at the end. It gets the best of these."""
+        moments = self._moments(name)
+        plans = [self._needed(moment) for moment in moments]
+        # `gradient = gradient(...)` in a scratch cell is no reason for later answers to fail.
+        if reused := [step for step in self._reusing if name not in step.statement.binds]:
+            plans += (self._needed(self._without(reused, name, m), (), reused) for m in moments)
+        return list(dict.fromkeys(plans))
+
+    def wider(self, name: str, everything: bool) -> list[Plan]:
+        """With the student's statements that might have had a hand in it, or with all of them."""
+        moments, plans = self._moments(name), []
+        for moment in dict.fromkeys((moments[0], moments[-1])):
+            own = [step for step in self.program.steps[: moment.at] if step.own]
+            if not everything:
+                own = list(self._meddling(own, self._needed(moment), moment))
+            plans.append(self._needed(moment, own))
+        return plans
+
+    def shared(self, plans: dict[str, Plan]) -> tuple[Plan, list[str]]:
+        """All of these first plans as one, and the answers that it leaves as their own would."""
+        union = in_order(step for plan in plans.values() for step in plan)
+
+        def is_undisturbed(name: str) -> bool:
+            moment = self._moments(name)[0]
+            later = (step for step in union if step.at >= moment.at)
+            reach = (moment.reach if name in self._functions else {name}) | {ANY_NAME}
+            return all(step.affects.isdisjoint(reach) for step in later)
+
+        return union, [name for name in plans if is_undisturbed(name)]
+
+    def is_usurper(self, step: Step, name: str) -> bool:
+        """An import below the check, which takes the answer's name by chance and is no answer."""
+        taken = self.program.from_a_library(step.statement)
+        is_below = step.at >= self.program.checks.get(name, len(self.program.steps))
+        return is_below and not taken.isdisjoint((name, ANY_NAME))
+
+    def _moments(self, name: str) -> list[Moment]:
+        *checks, end = self.program.moments[name]
+        begun = min(self._first.get(each, end.at) for each in (name, ANY_NAME))
+        moments = list(dict.fromkeys([*(each for each in checks if each.at > begun), end]))
+        return moments if len(moments) <= _MOST_MOMENTS else moments[:2] + moments[-2:]
+
+    def _needed(
+        self, moment: Moment, given: Collection[Step] = (), without: Collection[Step] = ()
+    ) -> Plan:
+        chosen, given, without = set[Step](), set(given), set(without)
+        waiting, asked = [(moment.at, set(moment.reach))], set[str]()
+        for end, wanted in waiting:
+            early = self._not_yet_bound(wanted, end)
+            for step in reversed(self.program.steps[:end]):
+                is_wanted = not step.affects.isdisjoint(wanted) or ANY_NAME in step.affects
+                if (is_wanted or step in given) and step not in without:
+                    chosen.add(step)
+                    wanted = (wanted - step.statement.replaces) | step.uses
+                    early |= self._not_yet_bound(step.uses, step.at)
+            # Cells are run out of order, so a name may be made further down than it is used.
+            for name in early - asked:
+                until = max(moment.at, self._first[name] + 1)
+                waiting.append((until, set(self.program.reach([name]))))
+            asked |= early
+        return in_order(chosen)
+
+    def _not_yet_bound(self, names: Iterable[str], at: int) -> set[str]:
+        if self._first.get(ANY_NAME, at) < at:
+            return set()
+        return {n for n in names if self._first.get(n, -1) >= at and n not in _BUILT_IN}
+
+    @cached_property
+    def _reusing(self) -> list[Step]:
+        """The steps that put something else under an answer's name, once it has been checked."""
+        checks = self.program.checks
+        return [
+            step
+            for step in self.program.steps
+            if step.own and not step.statement.is_function
+            if any(
+                self._first[name] < checks.get(name, -1) <= step.at for name in step.statement.binds
+            )
+        ]
+
+    def _without(self, reused: list[Step], name: str, moment: Moment) -> Moment:
+        """What the answers that were displaced can reach has to be there too."""
+        names = {each for step in reused for each in step.statement.binds} & moment.reach
+        reaches = (self._moments(each)[0].reach for each in names & self.program.answers)
+        return Moment(moment.at, moment.reach.union(*reaches))
+
+    def _meddling(self, steps: list[Step], plan: Plan, moment: Moment) -> Iterator[Step]:
+        """Those that could change the plan's data in a way that their text does not show."""
+        used = moment.reach.union(*(step.uses for step in plan))
+        data = {
+            name
+            for step in plan
+            if not step.statement.is_definition and not step.statement.is_function
+            for name in step.statement.binds & used
+        }
+        data -= self.program.answers
+        harmless = _BUILT_IN | SHOWING | self.program.answers | {""}
+        for step in steps:
+            effects = step.statement.effects
+            if step.statement.is_function:
+                continue
+            if effects.called & _DYNAMIC or (effects.told & self.program.modules) - SHOWING:
+                if effects.called & _DYNAMIC or step.uses & data or "sys" in effects.told:
+                    yield step
+            elif not (step.uses | effects.changes).isdisjoint(data):
+                if effects.changes & data or effects.called - harmless - self.program.modules:
+                    yield step
+                elif not effects.called:
+                    data |= step.statement.binds  # Another name for it, or a view.
+
+
+def in_order(steps: Iterable[Step]) -> Plan:
+    return tuple(sorted(set(steps), key=lambda step: step.at))
