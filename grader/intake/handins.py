@@ -18,7 +18,9 @@ from grader.errors import Unreadable
 
 # zipfile reports damage, encryption and unknown compression in all of these ways.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-_EXTENSIONS = re.compile(r"(\.(ipynb|json|txt|zip|html?|pdf|py))+$", re.IGNORECASE)
+_ARCHIVE = r"\.(zip|rar|7z|tgz|tbz2?|txz|tar|(tar\.)?(gz|bz2|xz|zst))"
+_DOCUMENT = r"\.(ipynb|json|txt|zip|html?|pdf|py)"
+_EXTENSIONS = re.compile(rf"({_DOCUMENT})*({_DOCUMENT}|{_ARCHIVE})$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Handin:
 
     `submitted` has no time zone where the source gives none; the course's zone then applies.
     `late` is an LMS's own flag, for downloads that carry no time. `undated` is work from a system
-    that should have given a time, and did not.
+    that should have given a time, and did not; or that came in parts, the last at `submitted`.
     """
 
     id: str
@@ -54,6 +56,10 @@ def safe_id(text: str) -> str:
     return re.sub(r"^\.", "_", text.encode()[:120].decode(errors="ignore")) or "_"
 
 
+def is_archive_name(name: str) -> bool:
+    return bool(re.search(rf"{_ARCHIVE}$", name, re.IGNORECASE))
+
+
 def archive_files(source: Path | bytes) -> list[File]:
     """The members of a zip, without clutter. Nothing is unpacked to disk."""
     try:
@@ -64,7 +70,7 @@ def archive_files(source: Path | bytes) -> list[File]:
     return [
         File(name, partial(_read_member, archive, info))
         for name, info in members
-        if not name.endswith("/") and not _is_clutter(name)
+        if not name.endswith("/") and not is_clutter(name)
     ]
 
 
@@ -110,7 +116,7 @@ def from_submitted(folder: Path, student: str) -> Handin:
     return replace(handin, submitted=moment.replace(tzinfo=UTC))
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return any(
         part in {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
         or (part.startswith(".") and part != "..")
@@ -122,7 +128,7 @@ def _walk(folder: Path) -> Iterator[Path]:
     waiting = [folder]
     while waiting:
         for path in waiting.pop().iterdir():
-            if _is_clutter(path.name):
+            if is_clutter(path.name):
                 continue
             if path.is_dir() and not path.is_symlink():
                 waiting.append(path)
@@ -134,7 +140,13 @@ def _refuse(reason: str) -> bytes:
     raise Unreadable(reason)
 
 
-def _require_plain(mode: int, size: int) -> None:
+def require_inside(name: str) -> None:
+    path = PureWindowsPath(name)
+    if path.anchor or ".." in path.parts:
+        raise Unreadable("has a path that leaves the archive")
+
+
+def require_plain(mode: int, size: int) -> None:
     if stat.S_ISLNK(mode):
         raise Unreadable("is a link")
     if stat.S_IFMT(mode) not in (0, stat.S_IFREG):
@@ -146,17 +158,15 @@ def _require_plain(mode: int, size: int) -> None:
 def _read_path(path: Path) -> bytes:
     try:
         status = path.lstat()
-        _require_plain(status.st_mode, status.st_size)
+        require_plain(status.st_mode, status.st_size)
         return path.read_bytes()
     except OSError as error:
         raise Unreadable(f"cannot be opened ({error.strerror})") from error
 
 
 def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
-    path = PureWindowsPath(info.filename)
-    if path.anchor or ".." in path.parts:
-        raise Unreadable("has a path that leaves the archive")
-    _require_plain(info.external_attr >> 16, info.file_size)
+    require_inside(info.filename)
+    require_plain(info.external_attr >> 16, info.file_size)
     # zipfile bounds what one read unpacks only for these two methods.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise Unreadable("is compressed in an unusual way; zip it again with default settings")

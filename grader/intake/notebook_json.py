@@ -2,18 +2,42 @@
 
 import json
 import re
+import threading
 from typing import Any
 
 from grader import limits
 from grader.errors import Unreadable
 
 _CONFLICT = re.compile(r"^<{7}( .*)?\r?$", re.MULTILINE)
+_OPENING = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+[\[{]")
+_NOTEBOOK_KEY = re.compile(rb'"nbformat"\s*:|"cells"\s*:\s*\[\s*\{')
+# A long list of lines under a key. A quote after a letter always ends a string, so this cannot
+# begin inside one.
+_LINE = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"(?<=\\[nr]")'
+_LINES = re.compile(rb'"(?<=\w")\s*+:\s*+\[\s*+%b(,\s*+)(?:%b\1){50,}+' % (_LINE, _LINE))
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[{,:'))
+
+# Parsed, three bytes of JSON can take seventy. So keys and values are counted first, and files
+# are parsed one at a time, which the interpreter's own lock makes no slower.
+VALUES = 8_000_000
+_PARSING = threading.Lock()
 
 
 def raw_cells(raw: bytes) -> list[Any]:
     """The cells of a notebook in format 3 or 4. Raises Unreadable, and only that."""
+    with _PARSING:
+        return _cells(raw)
+
+
+def looks_like_notebook(raw: bytes) -> bool:
+    """Whether these bytes are a notebook or the start of one, without parsing them."""
+    # Without its zeros, UTF-16 has the same keys.
+    return bool(_OPENING.match(raw) and _NOTEBOOK_KEY.search(raw.replace(b"\0", b"")))
+
+
+def _cells(raw: bytes) -> list[Any]:
     try:
-        notebook = json.loads(raw)
+        notebook = json.loads(_affordable(raw) if len(raw) > VALUES else raw)
     except UnicodeDecodeError:
         raise Unreadable(_other_format(raw) or "cannot be decoded: it is not UTF-8 text") from None
     except RecursionError:
@@ -25,6 +49,41 @@ def raw_cells(raw: bytes) -> list[Any]:
         case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}, *_]}:
             return cells
     raise Unreadable("is JSON, but not a notebook")
+
+
+def _affordable(raw: bytes) -> str | bytes:
+    """The same notebook with long texts in one piece, unless it still has too many values."""
+    if not _OPENING.match(raw):
+        return raw
+    encoding = json.detect_encoding(raw)
+    if encoding != "utf-8":
+        raw = raw.decode(encoding, "surrogatepass").encode(errors="surrogatepass")
+    raw = _LINES.sub(_joined, raw)
+    if _count_values(raw) > VALUES:
+        raise Unreadable(
+            f"has more than the limit of {VALUES:,} JSON keys and values; clear its outputs"
+        )
+    return raw.decode(errors="surrogatepass")
+
+
+def _joined(lines: re.Match[bytes]) -> bytes:
+    text, gap = lines[0], b'"%b"' % lines[1]
+    joined = text.replace(b"n" + gap, b"n").replace(b"r" + gap, b"r")
+    # Damage further on is reported by its line in the file.
+    return joined + b"\n" * (text.count(b"\n") - joined.count(b"\n"))
+
+
+def _count_values(raw: bytes) -> int:
+    """Each key and value follows a bracket, a comma or a colon that is not inside a string."""
+    marks = raw.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    count = in_string = 0
+    for start in range(0, len(marks), limits.MB):
+        pieces = marks[start : start + limits.MB].split(b'"')
+        count += sum(map(len, pieces[in_string::2]))
+        in_string = (in_string + len(pieces) - 1) % 2
+        if count > VALUES:
+            break
+    return count
 
 
 def _require_shallow(value: Any) -> None:
