@@ -1,44 +1,79 @@
 """Turn all that one student uploaded into the one attempt that counts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
+from pathlib import PurePosixPath
 
 from grader.errors import Unreadable
 from grader.intake.handins import File, Handin
+from grader.intake.unpacking import may_be_work, unpack
 from grader.lms.model import Upload
-
-
-def may_be_notebook(name: str) -> bool:
-    return ".ipynb" in name.lower() or name.lower().endswith((".zip", ".json"))
+from grader.lms.text import listing
 
 
 def latest_attempt(student: str, uploads: Sequence[Upload]) -> tuple[Handin, str]:
-    """The hand-in and its origin. A later attempt with only a PDF or a comment is passed over."""
-    attempts: dict[str, list[Upload]] = defaultdict(list)
-    for upload in sorted(uploads, key=lambda upload: upload.submitted or datetime.min):
-        attempts[upload.attempt].append(upload)
-    ordered = list(attempts.values())
-    worked = [attempt for attempt in ordered if any(map(_is_work, attempt))]
-    chosen = (worked or [a for a in ordered if any(u.file for u in a)] or ordered)[-1]
-    files = tuple(upload.file for upload in chosen if upload.file)
+    """The hand-in and its origin: the latest attempt that may hold a notebook.
 
-    notes: tuple[str, ...] = ()
+    One that cannot be opened still counts, so that an older mark never goes up in its place.
+    Data and modules come along from every attempt, each in its latest version.
+    """
+    uploads = sorted(uploads, key=lambda upload: upload.submitted or datetime.min)
+    attempts: dict[str, list[Upload]] = defaultdict(list)
+    for upload in uploads:
+        attempts[upload.attempt].append(upload)
+    if len(attempts) == 1:
+        return _handin(student, uploads)
+
+    work = [upload for upload in uploads if upload.file and may_be_work(upload.file)]
+    last = (work or [upload for upload in uploads if upload.file] or uploads)[-1]
+    handin, origin = _handin(student, attempts[last.attempt])
+    if len({u.attempt for u in work}) > 1 and not all(u.submitted for u in work):
+        return replace(handin, files=(File(handin.files[0].name, _refuse_unordered),)), origin
+
+    beside = {u.file.name: u for u in uploads if u.file and u not in work}
+    added = {name: upload for name, upload in beside.items() if upload.attempt != last.attempt}
+    notes = [f"the latest of {len(attempts)} attempts was graded"]
+    if last.attempt != uploads[-1].attempt:
+        notes = ["the latest attempt held no notebook, so an earlier one was graded"]
+    elif unpack(handin.files).refused:
+        notes = [f"only the latest of {len(attempts)} attempts counts, and not all of it opens"]
+    if added:
+        names = [f"{name} ({upload.attempt})" for name, upload in added.items()]
+        notes.append(f"taken from other attempts: {listing(names)}")
+    if times := [u.submitted for u in added.values() if u.submitted and _completes(u, handin)]:
+        handin = replace(handin, submitted=max(times), undated=True)
+    files = {file.name: file for file in handin.files}
+    files |= {name: upload.file for name, upload in added.items() if upload.file}
     if not files:
-        notes = ("the submission had no file attached",)
-    elif len(worked) > 1 and not all(attempt[0].submitted for attempt in worked):
-        files = (File(files[0].name, _refuse_unordered),)
-    elif chosen is not ordered[-1]:
-        notes = ("the latest attempt held no notebook, so an earlier one was graded",)
-    elif len(ordered) > 1:
-        notes = (f"the latest of {len(ordered)} attempts was graded",)
-    main = max(chosen, key=_is_work)
-    late = any(upload.late for upload in chosen)
+        return handin, origin
+    return replace(handin, files=tuple(files.values()), notes=tuple(notes)), origin
+
+
+def _handin(student: str, attempt: Sequence[Upload]) -> tuple[Handin, str]:
+    files = tuple(upload.file for upload in attempt if upload.file)
+    main = max(attempt, key=lambda u: u.file is not None and ".ipynb" in u.file.name.lower())
+    late = any(upload.late for upload in attempt)
+    notes = () if files else ("the submission had no file attached",)
     return Handin(student, files, main.name, main.submitted, late, notes), main.origin
 
 
-def _is_work(upload: Upload) -> bool:
-    return upload.file is not None and may_be_notebook(upload.file.name)
+def _completes(upload: Upload, handin: Handin) -> bool:
+    """Whether this is new code that the work imports, through which answers could come late."""
+    if not (upload.file and upload.submitted and handin.submitted):
+        return False
+    if upload.submitted <= handin.submitted:
+        return False
+    before = unpack(handin.files).files.values()
+    modules = [
+        re.escape(PurePosixPath(name).stem)
+        for name, raw in unpack([upload.file]).files.items()
+        if name.endswith(".py") and raw not in before
+    ]
+    used = rf"(?:import|from|%run) (?:[\w., ]{{0,80}}[., ])?(?:{'|'.join(modules)})\b"
+    return bool(modules) and any(re.search(used.encode(errors="replace"), raw) for raw in before)
 
 
 def _refuse_unordered() -> bytes:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from grader.errors import Unreadable
-from grader.intake.handins import File
+from grader.intake.handins import File, safe_id
 from grader.lms.class_list import EMAIL, USERNAME, read_students
 from grader.lms.model import Column, Roster, System, Upload
 from grader.lms.table import Table
@@ -40,19 +40,22 @@ def read_uploads(files: Sequence[File], roster: Roster | None) -> list[Upload]:
 
     uploads = []
     listed_by: dict[str, list[Upload]] = defaultdict(list)
+    originals: dict[str, str] = {}
     for file, found in entries:
         student, name = people.get(found["head"], (found["head"].removeprefix(title).lower(), ""))
         own = replace(file, name=found["file"]) if found["file"] else None
         time = found["time"]
         uploads.append(Upload(file.name, student, name, own, attempt=time, submitted=_time(time)))
-        for listed in set(_LISTED.findall(receipts.get(file.name, ""))):
+        lines = _LISTED.findall(receipts.get(file.name, ""))
+        originals.update(zip(lines[1::2], lines[::2], strict=False))
+        for listed in set(lines):
             listed_by[listed].append(uploads[-1])
-    # A mangled name belongs to the one receipt that lists it.
-    return uploads + [
-        replace(listed_by[file.name][0], entry=file.name, file=file)
-        for file in files
-        if len(listed_by[file.name]) == 1 and not _ENTRY.fullmatch(file.name)
-    ]
+    # A mangled name belongs to the one receipt that lists it, below the student's own name for it.
+    for file in files:
+        if len(listed_by[file.name]) == 1 and not _ENTRY.fullmatch(file.name):
+            own = replace(file, name=safe_id(originals.get(file.name, file.name)))
+            uploads.append(replace(listed_by[file.name][0], entry=file.name, file=own))
+    return uploads
 
 
 def _title(heads: set[str], usernames: set[str]) -> str:

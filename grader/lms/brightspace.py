@@ -14,10 +14,10 @@ from grader.lms.times import read_time
 # The user id is in no sheet. The prefix keeps it from being taken for a student number.
 ID_PREFIX = "d2l-"
 
-_FIELD = r"(?:(?! - )[^/])*"
+_FIELD = r"(?:(?! ?- )[^/])*"
 _ENTRY = re.compile(
-    rf"(?P<origin>(?P<id>\d+)-\d+ - (?P<name>[^/]+?) - (?P<time>{_FIELD}\d{{4}}{_FIELD}))"
-    r"(?:/| - )(?P<file>.+)"
+    rf"(?P<origin>(?P<id>\d+)-\d+ - (?P<name>[^/]+?) ?- "
+    rf"(?P<time>(?!\w+ ?- ){_FIELD}\d{{4}}{_FIELD}))(?:/| ?- )(?P<file>.+)"
 )
 _COLUMN = re.compile(r"(?P<title>.+?)\s+Points Grade\s*(?:<(?P<details>.*)>)?", re.IGNORECASE)
 _MAXIMUM = re.compile(r"Max\s*Points\s*:\s*(\d[\d.,]*)", re.IGNORECASE)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from grader.intake.handins import File
-from grader.lms.class_list import read_students
+from grader.intake.unpacking import may_be_work
+from grader.lms.class_list import GROUP, read_students
 from grader.lms.model import Column, Roster, System, Upload
 from grader.lms.table import Table
 from grader.lms.text import spellings, squash
@@ -15,6 +16,7 @@ _REST = r"_(?:[1-9]\d*_(?P<file>[^/]+)|(?P<entry>(?:text|link)\.html))"
 _ANONYMOUS = re.compile(rf"(?P<late>late_)?(?P<id>anon_[a-z\d]{{5}}){_REST}", re.IGNORECASE)
 _AFTER_NAME = re.compile(rf"(?P<late>_late)?_(?P<id>[1-9]\d*){_REST}", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"(?P<title>.+?)\s*\(\d+\)")
+_REPEAT = re.compile(r"-(?:[1-9]\d{0,2}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=\.\w+$)")
 
 
 def read_uploads(files: Sequence[File], roster: Roster | None) -> list[Upload]:
@@ -22,7 +24,20 @@ def read_uploads(files: Sequence[File], roster: Roster | None) -> list[Upload]:
     uploads = [upload for file in files if (upload := _read_upload(file, names))]
     # Names such as `aquill_20270301_1200_work.ipynb` only look like Canvas's.
     one_name_each = len({(u.id, u.name) for u in uploads}) == len({u.id for u in uploads})
-    return uploads if one_name_each else []
+    return uploads + _under_own_names(uploads) if one_name_each else []
+
+
+def _under_own_names(uploads: Sequence[Upload]) -> list[Upload]:
+    """Canvas turns a second `helper.py` into `helper-1.py`. Either may be the name that is used."""
+    taken = {(upload.id, upload.file.name) for upload in uploads if upload.file}
+    copies = {}
+    # Of several, the last to be uploaded has the highest attachment id.
+    for upload in sorted(uploads, key=lambda u: [int(n) for n in re.findall(r"\d+", u.entry)]):
+        if (file := upload.file) and not file.name.lower().endswith(".ipynb"):
+            name = _REPEAT.sub("", file.name)
+            if (upload.id, name) not in taken and not may_be_work(file):
+                copies[upload.id, name] = replace(upload, file=replace(file, name=name))
+    return list(copies.values())
 
 
 def _read_upload(file: File, names: Mapping[str, str]) -> Upload | None:
@@ -38,12 +53,16 @@ def _read_upload(file: File, names: Mapping[str, str]) -> Upload | None:
         ]
     if not readings:
         return None
-    # Both the student's name and the file's can hold `_12_`. The first reading is the usual one.
-    name, found = next(
-        (r for r in readings if squash(r[0]) in spellings(names.get(r[1]["id"], ""))), readings[0]
-    )
+    name, found = max(readings, key=lambda reading: _support(reading[0], reading[1], names))
     own = replace(file, name=found["file"] or found["entry"])
     return Upload(file.name, found["id"], name, own, origin=file.name, late=bool(found["late"]))
+
+
+def _support(name: str, found: re.Match[str], names: Mapping[str, str]) -> tuple[bool, ...]:
+    """A name can end in `_12`, and a file's can begin with `12_`. Of equals, the first is usual."""
+    id = found["id"]
+    is_group_number = len(id) <= 2 and re.match(r"[1-9]\d{2,}_", found["file"] or "")
+    return squash(name) in spellings(names.get(id, "")), id in names, not is_group_number
 
 
 def is_header(headings: Sequence[str]) -> bool:
@@ -69,7 +88,13 @@ def read_sheet(table: Table) -> Roster:
         for index, heading in enumerate(table.headings)
         if (found := _ASSIGNMENT.fullmatch(heading))
     )
-    return Roster(table, students, columns, "canvas")
+    return Roster(table, students, columns, "canvas", identity=_identity(table, ids, columns))
+
+
+def _identity(table: Table, ids: Sequence[int], columns: Sequence[Column]) -> frozenset[int]:
+    """The columns up to `Section`. In another language, all before the first assignment."""
+    ends = [at + 1 for at in table.columns("Section")] + [column.index for column in columns]
+    return frozenset({*range(min(ends, default=0)), *ids}) - set(table.columns(*GROUP))
 
 
 def feedback_name(origin: str) -> str:

@@ -16,6 +16,7 @@ _FULL = (
 )
 _FIRST = ("first name", "given name", "Vorname", "prénom", "nombre", "voornaam")
 _LAST = ("last name", "surname", "family name", "Nachname", "nom", "apellidos", "achternaam")
+GROUP = ("group", "group name", "Gruppe", "groupe", "grupo", "gruppo", "groep")
 _ID_KEYS = frozenset(map(squash, _ID))
 
 
@@ -35,13 +36,13 @@ def read_sheet(table: Table) -> Roster:
 
 
 def read_students(table: Table, ids: Sequence[int], rows: Sequence[int]) -> tuple[Student, ...]:
-    names = _name_columns(table)
+    names, group = _name_columns(table), table.column(*GROUP)
     students = []
     for row in rows:
         known = tuple(filter(None, (_bare(table.cell(row, at)) for at in ids)))
         name = " ".join(" ".join(table.cell(row, at) for at in names).split())
         if known:
-            students.append(Student(row, known, name))
+            students.append(Student(row, known, name, table.cell(row, group)))
         elif name:
             raise table.error(row, f"has the name {name!r} but no id. Add one, or delete the row")
     return tuple(students)

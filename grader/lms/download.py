@@ -9,15 +9,23 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.errors import Unreadable, UserError
-from grader.intake.handins import File, Handin, archive_files, by_student, folder_files, safe_id
-from grader.lms.attempts import latest_attempt, may_be_notebook
-from grader.lms.late import NO_TIME
+from grader.intake.handins import (
+    File,
+    Handin,
+    archive_files,
+    by_student,
+    folder_files,
+    is_archive_name,
+    safe_id,
+)
+from grader.lms.attempts import latest_attempt
 from grader.lms.matching import match
 from grader.lms.model import Roster, Upload
 from grader.lms.systems import SYSTEMS
 from grader.lms.text import spellings, squash
 
 _LESSON_NAME = re.compile(r"\b\d\d_[a-z]")
+_NO_TIME = "the download did not say when this was handed in"
 _NOBODY_FITS = {
     "moodle": "Moodle's numbers change with each assignment, so use this assignment's worksheet",
     "brightspace": "Brightspace is matched by name, so export it with First Name and Last Name",
@@ -45,7 +53,7 @@ def read_download(path: Path, roster: Roster | None = None) -> Download:
     if download.system in (None, "canvas"):
         return download
     handins = [
-        replace(h, notes=(*h.notes, NO_TIME)) if h.files and not h.submitted else h
+        replace(h, notes=(*h.notes, _NO_TIME), undated=True) if h.files and not h.submitted else h
         for h in download.handins
     ]
     return replace(download, handins=handins)
@@ -80,13 +88,17 @@ def _unwrapped(files: Sequence[File]) -> list[File]:
     return [replace(file, name=file.name.removeprefix(top)) for file in files]
 
 
+def _is_named_like_work(name: str) -> bool:
+    return ".ipynb" in name.lower() or name.lower().endswith(".json") or is_archive_name(name)
+
+
 def _is_wrapped(files: Sequence[File], inner: Sequence[File], roster: Roster | None) -> bool:
     """Whether a lone folder holds a class, and is not one student's own."""
     top = files[0].name.partition("/")[0]
     students = {
         handin.id: ""
         for handin in by_student(inner)
-        if any(may_be_notebook(file.name) for file in handin.files)
+        if any(_is_named_like_work(file.name) for file in handin.files)
         and not _LESSON_NAME.search(handin.id)
     }
     if roster is not None:
@@ -102,7 +114,7 @@ def _from_lms(files: Sequence[File], roster: Roster | None) -> Download | None:
     system, uploads = max(readings.items(), key=lambda reading: len(reading[1]))
     placed = {upload.entry for upload in uploads} | {"index.html"}
     rest = [file.name for file in files if file.name not in placed]
-    if not uploads or sum(map(may_be_notebook, rest)) > len(uploads):
+    if not uploads or sum(map(_is_named_like_work, rest)) > len(uploads):
         return None
     groups: dict[str, list[Upload]] = defaultdict(list)
     for upload in uploads:
@@ -128,13 +140,14 @@ def with_roster(download: Download, roster: Roster) -> Download:
     namesakes = Counter(key for student in roster.students for key in spellings(student.name))
     handins = []
     for handin in download.handins:
-        if owners := matches[handin.id].students:
-            student = owners[0]
+        found = matches[handin.id]
+        if found.students:
+            student = found.students[0]
             # Filling the sheet has only this name to go by, so it must stay as telling as it was.
-            is_group = student.group and student.group.casefold() == handin.name.casefold()
             has_username = download.system == "brightspace" and namesakes[squash(student.name)] > 1
-            name = handin.name if is_group or has_username else student.name or handin.name
-            handin = replace(handin, name=name, submitted=handin.submitted or student.submitted)
+            name = handin.name if found.is_group or has_username else student.name or handin.name
+            recorded = max((s.submitted for s in found.students if s.submitted), default=None)
+            handin = replace(handin, name=name, submitted=handin.submitted or recorded)
         handins.append(handin)
 
     placed = {student for found in matches.values() for student in found.students}

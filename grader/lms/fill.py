@@ -60,6 +60,7 @@ def fill_sheet(roster: Roster, results: ClassResult, column: str | None = None) 
             remarks["In no row of the sheet"].append(id_)
 
     notes = [f"{what}: {listing(who)}." for what, who in remarks.items()]
+    notes += [found.problem for found in matches.values() if found.is_group and found.problem]
     own = sum(item.points for item in results.items)
     if out_of is None and roster.system:
         notes.insert(0, f"The sheet gives no maximum, so marks are out of the lesson's {own:g}.")
@@ -73,7 +74,10 @@ def fill_sheet(roster: Roster, results: ClassResult, column: str | None = None) 
         changes = {(row, target.index): "" for row in table.body} | changes
         changes[table.header, target.index] = target.heading
     suffix = ".xlsx" if table.separator is None else table.path.suffix.lower() or ".csv"
-    return FilledSheet(table.write(changes, _decimal_mark(roster)), suffix, target.heading, notes)
+    # Canvas takes every stale or blank cell as a change, which would undo other marks.
+    kept = roster.identity | {target.index} if roster.identity else None
+    content = table.write(changes, _decimal_mark(roster), kept)
+    return FilledSheet(content, suffix, target.heading, notes)
 
 
 def _number(cell: str) -> float | None:

@@ -1,20 +1,19 @@
 """Take the late penalty off each total."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from grader.lms.course_file import Policy, fault, read_course_file, suggestion
 from grader.lms.model import label
-from grader.lms.text import listing, spellings, squash
+from grader.lms.text import listing, resembles, spellings, squash
 from grader.results import ClassResult, StudentResult
 
-# The note on work from a system that should have given a time. Canvas never gives one.
-NO_TIME = "the download did not say when this was handed in"
-T = TypeVar("T")
+_TABLES = ("extensions", "days_late", "submitted")
 
 
 def apply_late_policy(course_toml: Path, results: ClassResult) -> ClassResult:
@@ -24,19 +23,19 @@ def apply_late_policy(course_toml: Path, results: ClassResult) -> ClassResult:
     if key is None or not results.students:
         return results
     policy, where = lessons[key], f"lessons.{key}"
-    policy = replace(
-        policy,
-        extensions=_by_id(policy.extensions, results.students, f"{where}.extensions"),
-        days_late=_by_id(policy.days_late, results.students, f"{where}.days_late"),
-        submitted=_by_id(policy.submitted, results.students, f"{where}.submitted"),
-    )
+    unknown: list[tuple[str, str, Any]] = []
+    for table in _TABLES:
+        placed, rest = _by_id(getattr(policy, table), results.students, f"{where}.{table}")
+        policy = _with_table(policy, table, placed)
+        unknown += [(table, name, value) for name, value in rest.items()]
     for id in policy.extensions.keys() & policy.days_late.keys():
         raise fault(
             f"{where}.days_late",
             f"would override the extension of {id!r}. Keep the days alone, or give the time "
             f"under `[{where}.submitted]` instead.",
         )
-    return replace(results, students=tuple(_apply(policy, where, s) for s in results.students))
+    students = (_apply_warily(policy, where, student, unknown) for student in results.students)
+    return replace(results, students=tuple(students))
 
 
 def _section_for(lesson: str, keys: list[str], solutions: Path) -> str | None:
@@ -59,13 +58,26 @@ def _names_lesson(key: str, lesson: str) -> bool:
     return same_number or key.casefold() == lesson.casefold()
 
 
-def _by_id(entries: Mapping[str, T], students: Sequence[StudentResult], where: str) -> dict[str, T]:
+def _with_table(policy: Policy, table: str, entries: Any) -> Policy:
+    return replace(policy, **{table: entries})
+
+
+def _by_id(
+    entries: Mapping[str, Any], students: Sequence[StudentResult], where: str
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The entries by student id, and those that may be for someone who has yet to hand in."""
+    # Only a roster lists students of whom the download has no trace.
+    is_whole_class = any(s.status == "missing" and not s.submitted for s in students)
     names = [(student, spellings(student.name)) for student in students] if entries else []
-    resolved: dict[str, T] = {}
+    resolved: dict[str, Any] = {}
+    unknown = {}
     for key, value in entries.items():
         found = [student for student in students if student.id.casefold() == key.casefold()]
         name = squash(key)
         found = found or [student for student, spelt in names if name in spelt]
+        if not found and not is_whole_class:
+            unknown[key] = value
+            continue
         if not found:
             known = (text for student in students for text in (student.id, student.name))
             hint = suggestion(key, known) or " Use an id or a name from the roster or download."
@@ -76,7 +88,37 @@ def _by_id(entries: Mapping[str, T], students: Sequence[StudentResult], where: s
         if found[0].id in resolved:
             raise fault(where, f"names {label(found[0].id, found[0].name)} twice.")
         resolved[found[0].id] = value
-    return resolved
+    return resolved, unknown
+
+
+def _apply_warily(
+    policy: Policy, where: str, student: StudentResult, unknown: Sequence[tuple[str, str, Any]]
+) -> StudentResult:
+    """List a student whom an entry for nobody would help. Hold one whose name it is close to."""
+    result = _apply(policy, where, student)
+    for table, name, value in unknown:
+        if result.score is None or student.id in getattr(policy, table):
+            continue
+        theirs = _apply(_with_table(policy, table, {student.id: value}), where, student).score or 0
+        doubt = f"`[{where}.{table}]` in course.toml names {name!r}, who has handed in nothing."
+        if theirs != result.score and _may_mean(name, student):
+            advice = f'If that is this student, write "{student.id}". If not, grade with --roster.'
+            return _hold(student, f"{doubt} {advice}")
+        if theirs > result.score:
+            advice = "If it was meant for this late work, correct it."
+            result = replace(result, attention=(*result.attention, f"{doubt} {advice}"))
+    return result
+
+
+def _may_mean(typed: str, student: StudentResult) -> bool:
+    """Numbered ids all look alike, so any digits must be the student's own, in some order."""
+    digits = sorted(re.findall(r"\d", typed))
+    return any(
+        (resembles(typed, known) or resembles(known, typed))
+        and digits in ([], sorted(re.findall(r"\d", known)))
+        for known in (student.id, student.name)
+        if squash(known)
+    )
 
 
 def _apply(policy: Policy, where: str, student: StudentResult) -> StudentResult:
@@ -92,8 +134,10 @@ def _apply(policy: Policy, where: str, student: StudentResult) -> StudentResult:
         submitted = _local(submitted, policy)
         days = _days_late(submitted, due, policy.grace)
         when = f" (on {_shown(submitted)}; {deadline} was {_shown(due)})"
-    elif student.late or NO_TIME in student.notes:
-        return _hold(student, where, student.id in policy.extensions)
+        if days and student.undated and student.id not in policy.submitted:
+            return _hold(student, _ask_for_time(policy, where, student))
+    elif student.late or student.undated:
+        return _hold(student, _ask_for_time(policy, where, student))
     else:
         return student
     if not days:
@@ -109,24 +153,28 @@ def _apply(policy: Policy, where: str, student: StudentResult) -> StudentResult:
     )
 
 
-def _hold(student: StudentResult, where: str, is_extended: bool) -> StudentResult:
-    cause = (
-        "Canvas marks this late but does not say by how much. Give"
-        if student.late
-        else "The submission time is unknown. Grade again with Moodle's worksheet, or give"
-    )
+def _ask_for_time(policy: Policy, where: str, student: StudentResult) -> str:
+    if student.submitted:
+        cause = (
+            "A module that the notebook imports came in a later attempt, past the deadline. Give"
+        )
+    elif student.late:
+        cause = "Canvas marks this late but does not say by how much. Give"
+    else:
+        cause = "The submission time is unknown. Grade again with Moodle's worksheet, or give"
     what, table, value = "days", "days_late", "1"
-    if is_extended:
+    if student.id in policy.extensions:
         what, table, value = "time", "submitted", '"2027-03-02 08:30"'
     line = f'"{student.id}" = {value}'
+    return f"{cause} the {what} under `[{where}.{table}]` in course.toml, such as `{line}`."
+
+
+def _hold(student: StudentResult, reason: str) -> StudentResult:
     return replace(
         student,
         status="needs_marking",
         notes=(*student.notes, "any late penalty has yet to be decided"),
-        attention=(
-            *student.attention,
-            f"{cause} the {what} under `[{where}.{table}]` in course.toml, such as `{line}`.",
-        ),
+        attention=(*student.attention, reason),
     )
 
 

@@ -40,6 +40,7 @@ class Roster:
 
     `anonymous` is what the download calls a student whose name is hidden. `owners` is the
     instructor's word on whose work is whose, from an id in the download to one in the sheet.
+    Where `identity` is given, an upload has only those columns and the lesson's.
     """
 
     table: Table
@@ -48,6 +49,7 @@ class Roster:
     system: str | None = None
     anonymous: str = ""
     owners: Mapping[str, str] = field(default_factory=dict)
+    identity: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ _ENTRY = re.compile(
 )
 _IDENTIFIER = re.compile(r"(?P<word>\D+?)\s*(?P<number>\d+)")
 _MODIFIED = re.compile(r"(?P<stem>.+)\((?P<what>.+)\)\s*")
-_GROUP = ("group", "Gruppe", "groupe", "grupo", "gruppo", "groep")
 
 
 def read_uploads(files: Sequence[File], roster: Roster | None) -> list[Upload]:
@@ -54,7 +53,6 @@ def read_sheet(table: Table) -> Roster:
     assert layout is not None
     grade, time = layout
     identifier = table.column("Identifier") or next(i for i, h in enumerate(table.headings) if h)
-    group = table.column(*_GROUP)
     ids = [identifier, *table.columns(*USERNAME, "ID number", *EMAIL)]
     students, anonymous = [], ""
     for student in read_students(table, ids, table.body):
@@ -66,7 +64,6 @@ def read_sheet(table: Table) -> Roster:
             replace(
                 student,
                 ids=(found["number"], *student.ids[1:]),
-                group=table.cell(student.row, group),
                 submitted=read_time(table.cell(student.row, time)),
             )
         )

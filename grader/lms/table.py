@@ -14,6 +14,7 @@ from grader.errors import UserError
 from grader.lms.text import squash
 
 Changes = Mapping[tuple[int, int], str | float]
+Kept = frozenset[int] | None
 IsHeader = Callable[[Sequence[str]], bool]
 
 # What spreadsheets save. A short sheet is too little text to choose among all encodings:
@@ -28,14 +29,15 @@ _FOOTERS = ("total", "totals", "average")
 class Table:
     """`rows` is the whole sheet, and `header` the index of the row of headings.
 
-    `write` takes new cells by (row, column), and the decimal mark for the numbers among them.
+    `write` takes new cells by (row, column), the decimal mark for the numbers among them, and the
+    columns to keep, if not all.
     """
 
     path: Path
     rows: list[list[str]]
     header: int
     separator: str | None
-    write: Callable[[Changes, str], bytes]
+    write: Callable[[Changes, str, Kept], bytes]
 
     @property
     def headings(self) -> list[str]:
@@ -133,22 +135,33 @@ def _read_text(path: Path, raw: bytes, is_header: IsHeader) -> Table | None:
 
 
 def _write_text(
-    records: list[str], separator: str, encoding: str, bom: str, changes: Changes, decimal: str
+    records: list[str],
+    separator: str,
+    encoding: str,
+    bom: str,
+    changes: Changes,
+    decimal: str,
+    kept: Kept,
 ) -> bytes:
     """Cells are spliced into the text, so that every other byte stays as it was."""
     field = re.compile(rf'{separator}((?: *"(?:[^"]|"")*")?[^{separator}]*)')
-    records = list(records)
+    lines = [record.rstrip("\r\n") for record in records]
+    rows = [field.findall(separator + line) for line in lines]
     for (row, column), value in changes.items():
-        line = records[row].rstrip("\r\n")
-        cells = field.findall(separator + line)
+        cells = rows[row]
         text = value if isinstance(value, str) else f"{value:.12g}".replace(".", decimal)
         all_quoted = all(cell.startswith('"') for cell in cells if cell)
         if all_quoted or separator in text or '"' in text:
             text = '"' + text.replace('"', '""') + '"'
         cells += [""] * (column + 1 - len(cells))
         cells[column] = text
-        records[row] = separator.join(cells) + records[row][len(line) :]
-    return (bom + "".join(records)).encode(encoding, "replace")
+    if kept:
+        rows = [[cell for at, cell in enumerate(cells) if at in kept] for cells in rows]
+    written = (
+        separator.join(cells) + record[len(line) :]
+        for cells, record, line in zip(rows, records, lines, strict=True)
+    )
+    return (bom + "".join(written)).encode(encoding, "replace")
 
 
 def _read_workbook(path: Path, raw: bytes, is_header: IsHeader) -> Table | None:
@@ -176,12 +189,16 @@ def _shown(cell: Any) -> str:
     return "" if cell.value is None else _tidy(str(cell.value))
 
 
-def _write_workbook(raw: bytes, title: str, changes: Changes, decimal: str) -> bytes:
+def _write_workbook(raw: bytes, title: str, changes: Changes, decimal: str, kept: Kept) -> bytes:
     from openpyxl import load_workbook
 
-    book = load_workbook(io.BytesIO(raw))
+    # A formula would point elsewhere once columns have gone.
+    book = load_workbook(io.BytesIO(raw), data_only=bool(kept))
     for (row, column), value in changes.items():
         book[title].cell(row + 1, column + 1).value = value
+    for column in reversed(range(book[title].max_column)):
+        if kept and column not in kept:
+            book[title].delete_cols(column + 1)
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()

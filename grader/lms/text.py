@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from difflib import SequenceMatcher
 
 from grader.intake.handins import safe_id
 
@@ -22,6 +23,14 @@ def spellings(name: str) -> set[str]:
     """`name`, squashed, from each word on: `Ada Quill` is also `Quill, Ada` and `quillada`."""
     parts = words(name)
     return {"".join(parts[start:] + parts[:start]) for start in range(len(parts))}
+
+
+def resembles(given: str, name: str) -> bool:
+    """Whether `given` could be `name`, misspelt or with more around it."""
+    given = squash(given)
+    return all(word in given for word in words(name)) or any(
+        SequenceMatcher(None, given, spelling).ratio() >= 0.7 for spelling in spellings(name)
+    )
 
 
 def id_key(student: str) -> str:

@@ -163,6 +163,7 @@ def pretend_to_grade(download):
                 handin.notes,
                 submitted=handin.submitted,
                 late=handin.late,
+                undated=handin.undated,
             )
         )
     return ClassResult("03_likelihood", TITLE, (Item("log_loss", 20),), tuple(students))

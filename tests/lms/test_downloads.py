@@ -161,6 +161,22 @@ def test_brightspace_latest_attempt_counts(joint, tmp_path):
     assert download.handins[0].files[0].name == "mine - 2027.ipynb"
 
 
+@pytest.mark.parametrize("joint", ["/", " - "])
+@pytest.mark.parametrize("gap", [" - ", "- "])
+@pytest.mark.parametrize("prefix", ["", "0000001 ", "0000001 - ", "aquillink "])
+@pytest.mark.parametrize("in_sheet", ["#0000001", "1"])
+def test_brightspace_forms_of_a_name(joint, gap, prefix, in_sheet, tmp_path):
+    lms = invented.brightspace({"Ada Quill-Ink": None, "Bo Marsh": b"4"})
+    lms.rows[1][0] = in_sheet
+    lms.files[f"31007-55012 - {prefix}Ada Quill-Ink{gap}Mar 1, 2027 926 PM{joint}a- b.ipynb"] = (
+        b"19"
+    )
+    download, marks = run(lms, tmp_path)
+    assert marks == ["9.5", "2"]
+    ada = download.handins[1]
+    assert (ada.submitted, ada.files[0].name) == (datetime(2027, 3, 1, 21, 26), "a- b.ipynb")
+
+
 def test_brightspace_attempts_that_cannot_be_ordered_are_not_guessed(read):
     files = {f"31001-64200 - Ada Quill - {day} 3月 2027 914/a.ipynb": b"1" for day in (9, 10)}
     with pytest.raises(Unreadable, match="several attempts"):

@@ -55,6 +55,8 @@ def test_only_the_marks_change(make, tmp_path):
     roster = read_roster(sheet)
     filled = fill_sheet(roster, pretend_to_grade(read_download(archive, roster)), None)
     lms.rows[-3][at] = "9.5"
+    if make is invented.canvas:
+        lms.rows = [[*row[:5], row[at]] for row in lms.rows]
     assert (filled.content, filled.suffix, filled.column) == (lms.sheet(), lms.suffix, lms.column)
     assert any("excused" in note and "Marsh" in note for note in filled.notes)
 

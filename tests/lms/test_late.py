@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -152,3 +153,43 @@ def test_a_mistake_in_the_file_is_named(apply, old, new, message, tmp_path):
     namesake = StudentResult("aquill2", "missing", None, 20, "Ada Quill")
     with pytest.raises(UserError, match=message):
         apply(POLICY.replace(old, new), ada(), namesake)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        'extensions = {"Cy Vega" = 2027-03-20}',
+        "extensions = {4103 = 2027-03-20}",
+        "days_late = {cvega = 0}",
+        "submitted = {cvega = 2027-03-13}",
+    ],
+)
+def test_an_entry_for_someone_yet_to_hand_in_stops_nobody(apply, entry):
+    on_time = ada("03-13 12:00")
+    assert apply(POLICY + entry, on_time) == on_time
+    late = apply(POLICY + entry, replace(ada("03-14 12:00"), id="4102"))
+    assert (late.status, late.score) == ("graded", 16)
+    assert "who has handed in nothing" in late.attention[0]
+
+
+@pytest.mark.parametrize("typed", ["Ada Qill", "Quil, Ada", "Ada", "aquill", "4120"])
+def test_a_misspelt_extension_holds_the_student_that_it_would_help(apply, typed):
+    course = f'{POLICY}extensions = {{"{typed}" = 2027-03-20}}'
+    late = apply(course, replace(ada("03-14 12:00"), id="4102"))
+    assert (late.status, late.score) == ("needs_marking", 18)
+    assert typed in late.attention[0]
+    assert apply(course, replace(ada("03-13 12:00"), id="4102")).status == "graded"
+
+
+@pytest.mark.parametrize(
+    ("time", "stated", "status", "score"),
+    [
+        (None, "", "needs_marking", 18),
+        ("03-13 12:00", "", "graded", 18),
+        ("03-14 12:00", "", "needs_marking", 18),
+        ("03-14 12:00", "submitted = {aquill = 2027-03-15}", "graded", 14),
+    ],
+)
+def test_work_whose_time_is_in_doubt_is_held_if_it_may_be_late(apply, time, stated, status, score):
+    student = apply(POLICY + stated, ada(time, undated=True))
+    assert (student.status, student.score) == (status, score)

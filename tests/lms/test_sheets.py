@@ -64,6 +64,9 @@ def test_workbooks(make, tmp_path):
     at = lms.rows[0].index(lms.column) + 1
     sheet.cell(len(lms.rows) - 2, at, 9.5)
     sheet.cell(len(lms.rows) - 1, at, 6.5)
+    if make is invented.canvas:
+        sheet.delete_cols(at + 1)
+        sheet.delete_cols(at - 1)
     assert filled.suffix == ".xlsx"
     saved = openpyxl.load_workbook(io.BytesIO(filled.content))["Marks"]
     assert list(saved.values) == list(sheet.values)
@@ -127,6 +130,26 @@ def test_canvas_with_split_names_and_no_points_row(tmp_path):
         "The sheet gives no maximum, so marks are out of the lesson's 20.",
         "Replaced an earlier mark: Ada Quill (4101) had 3.00.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("identity", "other"),
+    [
+        (["SIS User ID", "SIS Login ID", "Integration ID", "Section"], ["Notes", "Quiz (1)"]),
+        (["Sección"], ["Quiz (1)"]),
+    ],
+)
+def test_a_canvas_upload_cannot_touch_other_assignments(identity, other, tmp_path):
+    lms = invented.canvas({"Ada Quill": b"19"})
+    kept = ["Student", "ID", *identity]
+    student = ["Quill, Ada", "4101", *["x"] * len(identity)]
+    lms.rows = [
+        [*kept, *other, lms.column, "Exam (2)"],
+        [*student, *["a,\nb"] * len(other), "", "3"],
+    ]
+    filled = fill(lms, lms.write(tmp_path)[1])
+    lms.rows = [[*kept, lms.column], [*student, "19"]]
+    assert filled.content == lms.sheet()
 
 
 @pytest.mark.parametrize("kind", ["Total Pts: 10", "Total Pts: up to 10 Score", "Punkte: 10,0"])
