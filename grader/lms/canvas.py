@@ -16,6 +16,8 @@ _REST = r"_(?:[1-9]\d*_(?P<file>[^/]+)|(?P<entry>(?:text|link)\.html))"
 _ANONYMOUS = re.compile(rf"(?P<late>late_)?(?P<id>anon_[a-z\d]{{5}}){_REST}", re.IGNORECASE)
 _AFTER_NAME = re.compile(rf"(?P<late>_late)?_(?P<id>[1-9]\d*){_REST}", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"(?P<title>.+?)\s*\(\d+\)")
+_IDS = ("ID", "SIS User ID", "SIS Login ID")
+_IDENTITY = ("Student", "LastName", "FirstName", *_IDS, "Integration ID", "Root Account", "Section")
 _REPEAT = re.compile(r"-(?:[1-9]\d{0,2}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=\.\w+$)")
 
 
@@ -73,7 +75,7 @@ def is_header(headings: Sequence[str]) -> bool:
 
 
 def read_sheet(table: Table) -> Roster:
-    ids = table.columns("ID", "SIS User ID", "SIS Login ID")
+    ids = table.columns(*_IDS)
     unnumbered = [row for row in table.body if not table.cell(row, ids[0])]
     points = next((r for r in unnumbered if "pointspossible" in map(squash, table.rows[r])), None)
     students = read_students(table, ids, [row for row in table.body if table.cell(row, ids[0])])
@@ -88,13 +90,15 @@ def read_sheet(table: Table) -> Roster:
         for index, heading in enumerate(table.headings)
         if (found := _ASSIGNMENT.fullmatch(heading))
     )
-    return Roster(table, students, columns, "canvas", identity=_identity(table, ids, columns))
+    return Roster(table, students, columns, "canvas", identity=_identity(table, columns))
 
 
-def _identity(table: Table, ids: Sequence[int], columns: Sequence[Column]) -> frozenset[int]:
-    """The columns up to `Section`. In another language, all before the first assignment."""
-    ends = [at + 1 for at in table.columns("Section")] + [column.index for column in columns]
-    return frozenset({*range(min(ends, default=0)), *ids}) - set(table.columns(*GROUP))
+def _identity(table: Table, columns: Sequence[Column]) -> frozenset[int]:
+    """Where `Section` has been translated, whatever stands before the first assignment is kept."""
+    known = frozenset(table.columns(*_IDENTITY))
+    if table.column("Section") is not None or not columns:
+        return known
+    return known | (set(range(columns[0].index)) - set(table.columns(*GROUP)))
 
 
 def feedback_name(origin: str) -> str:

@@ -3,6 +3,7 @@
 Only an id and a name go in, so reading a download and filling a sheet later decide alike.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -48,11 +49,11 @@ def match(roster: Roster, names: Mapping[str, str]) -> dict[str, Match]:
             unknown = f"course.toml gives the work of {who} to {owner}, who is not in the roster."
             students, members = _with_id(by_id, owner), by_group.get(_group_key(owner))
             if members and not students:
-                matches[work] = _group(members, owner, work, who)
+                matches[work] = _group(members, owner, str.casefold, work, who)
             else:
                 matches[work] = _only(students, work, who, unknown)
         elif members := by_group.get(_group_key(name)):
-            matches[work] = _group(members, name, work, who)
+            matches[work] = _group(members, name, _as_downloaded, work, who)
         elif (
             roster.system == "canvas" and len(found[work]) == 1 and _is_alias(found[work][0], name)
         ):
@@ -88,8 +89,15 @@ def _group_key(group: str) -> str:
     return squash(group) or group
 
 
-def _group(members: list[Student], name: str, work: str, who: str) -> Match:
-    members = [s for s in members if s.group.casefold() == name.casefold()] or members
+def _as_downloaded(group: str) -> str:
+    """Moodle's way, which still tells `Team 1-1` from `Team 11`."""
+    return " ".join(re.sub("[&'\":]", "", group).replace("_", " ").casefold().split())
+
+
+def _group(
+    members: list[Student], name: str, spelt: Callable[[str], str], work: str, who: str
+) -> Match:
+    members = [student for student in members if spelt(student.group) == spelt(name)] or members
     groups = sorted({student.group.casefold(): student.group for student in members}.values())
     if len(groups) == 1:
         return Match(tuple(members), is_group=True)

@@ -22,6 +22,7 @@ def with_groups(lms, *groups):
         ("Newton's Crew", "Newtons Crew"),
         ("Lab 2: Heron", "Lab 2 Heron"),
         ('Q&A "B/C"', "QA BC"),
+        ("Team_1-1", "Team 1-1"),
         ("🦉", "🦉"),
     ],
 )
@@ -33,11 +34,11 @@ def test_moodle_changes_a_groups_name(group, downloaded, tmp_path):
 
 
 def test_groups_that_differ_only_in_punctuation_are_not_guessed(tmp_path):
-    lms = with_groups(invented.moodle(CLASS), "Team_1", "Team_1", "Team: 1")
+    lms = with_groups(invented.moodle(CLASS), "Team_1", "Team_1", "Team 1")
     lms.files = {"Team 1_77_assignsubmission_file/a.ipynb": b"19"}
     download, marks = run(lms, tmp_path)
     assert marks == [""] * 3
-    assert "could be the group Team: 1 or Team_1" in download.strays[0]
+    assert "could be the group Team 1 or Team_1" in download.strays[0]
     assert run(lms, tmp_path, '[owners]\n77 = "Team_1"')[1] == ["9.5", "9.5", ""]
 
 
