@@ -38,9 +38,10 @@ exec "$root/venv/bin/python" -m grader.commands.gradescope "$root" "$(cat lesson
 
 
 def write_autograder(course: Course, lesson: str, out: Path | None) -> Path:
+    course.declarations(lesson)  # Refuses a lesson that has lost them.
     # Earlier lessons supply functions, and later ones help to recognise a wrong file.
     files = {f"course/solutions/{f.name}": f.read() for f in folder_files(course.solutions)}
-    for path in filter(None, map(course.declarations, course.lesson_ids())):
+    for path in filter(None, map(course.find_declarations, course.lesson_ids())):
         files[f"course/exercises/{path.name}"] = path.read_bytes()
     for file in folder_files(PACKAGE):
         if not file.name.startswith("bundled/"):

@@ -1,6 +1,8 @@
 """A course folder: where its lessons, declarations and secret are."""
 
+import json
 import os
+import re
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +10,11 @@ from pathlib import Path
 from grader.errors import UserError
 
 PACKAGE = Path(__file__).resolve().parents[1]
+_IMPORTS_OURS = re.compile(
+    r"^(?:[^#\n]*;)?[ \t]*(?:from|import) [^#\n]*?"
+    r"\b(logitlab_kit|grader\.exercises(?:\.| import )hidden)\b",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,20 @@ class Course:
         return matches[0]
 
     def declarations(self, lesson: str) -> Path | None:
+        """None for a plain nbgrader assignment. A lesson taken for one would give everybody 0."""
+        if path := self.find_declarations(lesson):
+            return path
+        for notebook in sorted((self.solutions / lesson).glob("[!.]*.ipynb")):
+            if used := _IMPORTS_OURS.search(_code_of(notebook)):
+                raise UserError(
+                    f"{notebook} imports {used[1].replace(' import ', '.')}, so it needs its "
+                    f"exercises declared in {self.root / 'exercises' / f'lesson_{lesson}.py'}, "
+                    "which does not exist. Restore or write that file. If you renamed something, "
+                    "give the lesson's folder, its notebook and that file the same id."
+                )
+        return None
+
+    def find_declarations(self, lesson: str) -> Path | None:
         """The course's own copy comes first, so that an upgrade never changes a running course."""
         folders = (self.root / "exercises", self.root / "grader/exercises", PACKAGE / "exercises")
         paths = (folder / f"lesson_{lesson}.py" for folder in folders)
@@ -68,3 +89,11 @@ class Course:
         if not secret:
             raise UserError(f"{path} is empty. Delete it, and a new secret will be made.")
         return secret
+
+
+def _code_of(notebook: Path) -> str:
+    try:
+        cells = json.loads(notebook.read_bytes())["cells"]
+        return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    except (OSError, ValueError, KeyError, TypeError):
+        return ""  # Whatever reads it next says what is wrong with it.

@@ -161,7 +161,7 @@ class Lesson:
     @cached_property
     def _earlier(self) -> list["Lesson"]:
         ids = [id for id in self.course.lesson_ids() if id < self.id]
-        return [Lesson(self.course, id) for id in ids if self.course.declarations(id)]
+        return [Lesson(self.course, id) for id in ids if self.course.find_declarations(id)]
 
     def _owner(self, name: str) -> "Lesson":
         for lesson in reversed(self._earlier):
