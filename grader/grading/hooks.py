@@ -6,6 +6,7 @@ from typing import Any
 
 import nbformat
 from nbconvert.exporters import NotebookExporter
+from nbgrader.converters import NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Bool
 
@@ -32,6 +33,20 @@ def expect_lesson(assignment: str, student: str, notebooks: list[str]) -> None:
 
 class Reader(NotebookExporter):
     """Leaves the reading of a submitted file to `Grade`: nbformat refuses too many of them."""
+
+    def __init__(self, parent: Any, **options: Any) -> None:
+        """This is the last moment to refuse a run before nbgrader enters students with a 0."""
+        super().__init__(parent=parent, **options)
+        course, sandbox = (
+            Course(Path(parent.coursedir.root).resolve()),
+            Grade(parent=parent).sandbox,
+        )
+        try:
+            for lesson in {Path(folder).name for folder in parent.assignments}:
+                _grader(course, lesson, sandbox)
+        except UserError as error:
+            parent.log.error(error)
+            raise NbGraderException(str(error)) from None
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         assert self.parent

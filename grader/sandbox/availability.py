@@ -2,8 +2,7 @@
 
 import sys
 
-from grader.errors import UserError
-from grader.sandbox.launch import ForkLauncher, Isolation, Launcher
+from grader.sandbox.launch import ForkLauncher, Isolation, Launcher, refusal
 
 
 def obstacle() -> str | None:
@@ -30,9 +29,5 @@ def launcher_for(isolation: Isolation) -> Launcher:
     if isolation == "none":
         return Launcher()
     if isolation == "sandbox" and (reason := obstacle()):
-        raise UserError(
-            f"Student code cannot be sandboxed here: {reason}. Grade on Linux (a virtual machine "
-            "or WSL 2 will do) or with `logitlab gradescope`, or pass --no-sandbox to let it run "
-            "with all of your own access to files and the network."
-        )
+        raise refusal(reason)
     return ForkLauncher(user_is_enough=isolation == "sandbox or user")

@@ -16,7 +16,7 @@ from typing import IO, Any, Literal
 
 import psutil
 
-from grader.errors import GraderFault
+from grader.errors import GraderFault, UserError
 
 Isolation = Literal["sandbox", "sandbox or user", "none"]
 
@@ -41,6 +41,15 @@ class Process:
     members: Callable[[], list[psutil.Process]]
     kill: Callable[[], None]
     release: Callable[[], object]
+
+
+def refusal(reason: str) -> UserError:
+    return UserError(
+        f"Student code cannot be sandboxed here: {reason}. Grade where it can be, such as on a "
+        "recent Linux in a virtual machine or WSL 2, or with `logitlab gradescope`. Or pass "
+        "--no-sandbox to `logitlab grade`, to let it run with all of your own access to files and "
+        "the network."
+    )
 
 
 def _python(module: str, *arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
@@ -132,11 +141,15 @@ class ForkLauncher(Launcher):
             )
 
     def prepare(self, kit: str, imports: str, private: Sequence[Path]) -> None:
+        """Also waits for the sandbox to prove itself, so that a refusal precedes any marks."""
         super().prepare(kit, imports, private)
         setup = json.dumps(self._setup | {"user_is_enough": self._user_is_enough})
         assert self._server.stdin
         with contextlib.suppress(OSError), self._server.stdin as pipe:
             pipe.write(setup.encode())
+        # A server that has stopped says nothing, and `start` then gives its last words.
+        if failure := json.loads(self._control.recv(65536) or b"null"):
+            raise refusal(failure)
 
     def start(self, scratch: Path) -> Process:
         (their_in, requests), (replies, their_out) = os.pipe(), os.pipe()

@@ -10,7 +10,7 @@ import socket
 import sys
 from typing import NoReturn
 
-from grader.sandbox import runner
+from grader.sandbox import runner, self_test
 from grader.sandbox.confine import Confinement
 
 
@@ -28,7 +28,10 @@ def main() -> None:
     running: dict[int, str] = {}
     try:
         with contextlib.suppress(ConnectionError):
-            _serve(control, confinement, running)
+            failure = self_test.failure(confinement.apply, user_only=confinement.optional)
+            control.send(json.dumps(failure).encode())
+            if failure is None:
+                _serve(control, confinement, running)
     finally:
         # The socket also closes when the grader is killed, so nothing outlives it.
         for pid, scratch in running.items():
