@@ -37,13 +37,10 @@ class Reader(NotebookExporter):
     def __init__(self, parent: Any, **options: Any) -> None:
         """This is the last moment to refuse a run before nbgrader enters students with a 0."""
         super().__init__(parent=parent, **options)
-        course, sandbox = (
-            Course(Path(parent.coursedir.root).resolve()),
-            Grade(parent=parent).sandbox,
-        )
+        course = Course(Path(parent.coursedir.root).resolve())
         try:
             for lesson in {Path(folder).name for folder in parent.assignments}:
-                _grader(course, lesson, sandbox)
+                _grader(course, lesson, Grade(parent=parent).sandbox)
         except UserError as error:
             parent.log.error(error)
             raise NbGraderException(str(error)) from None

@@ -164,7 +164,7 @@ SPECS += [("06_reductions", "fit_one_vs_one"), ("08_practice", lesson("08").answ
 def test_any_reply_from_the_sandbox_is_judged_or_refused(which, path, junk, value):
     spec = record(lesson(which[0]), which[1])
     honest = {"observations": flatten(spec.expected), "halt": "", "detail": ""}
-    honest |= {"borrowed": (), "literals": (), "sizes": ()}
+    honest |= {"borrowed": (), "literals": (), "sizes": (), "single": True}
     honest["observations"][-1]["value"] = value
     reply = {"report": encode(honest)}
     judge(spec, replies.report(reply, len(spec.cases)))
