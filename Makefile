@@ -1,7 +1,8 @@
 PYTHON ?= python3
+CONDA ?= micromamba
 BIN := .venv/bin
 
-.PHONY: demo lab test lint install
+.PHONY: demo lab test lint install colab
 
 demo: install
 	$(BIN)/logitlab demo
@@ -17,6 +18,13 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/logitlab build --check
+
+# Colab's Python and NumPy, in which some tests run students' notebooks.
+colab: .colab/bin/python
+
+.colab/bin/python:
+	$(CONDA) create --yes --quiet --prefix $(CURDIR)/.colab --override-channels --channel conda-forge \
+		python=3.13 numpy=2.1 scipy sympy matplotlib-base ipykernel seaborn-base tqdm
 
 install: .venv/installed
 

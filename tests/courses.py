@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
@@ -108,9 +108,10 @@ def grading(course, id=FIRST, isolation="sandbox", **options):
     with closing(launcher_for(isolation)) as launcher:
         grader = Grader(Assignment(course, id), launcher, **options)
 
-        def grade(notebook):
+        def grade(notebook, beside=None):
             content = raw(notebook) if isinstance(notebook, dict) else notebook
-            handin = Handin("aquill", (File(f"{id}.ipynb", lambda: content),))
+            files = ({} if content is None else {f"{id}.ipynb": content}) | (beside or {})
+            handin = Handin("aquill", tuple(File(n, partial(files.get, n)) for n in files))
             return grader.grade(handin, unpack(handin.files))
 
         yield grade

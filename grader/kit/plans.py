@@ -12,7 +12,7 @@ from .program import SHOWING, Moment, Program, Step
 
 Plan = tuple[Step, ...]
 
-_BUILT_IN = frozenset(vars(builtins))
+_BUILT_IN = frozenset({*vars(builtins), "display", "get_ipython", "Out", "_", "__", "___"})
 # A statement that calls one of these may do anything to anything.
 _DYNAMIC = frozenset({"exec", "eval", "globals", "locals", "vars", "setattr", "open"})
 _MOST_MOMENTS = 4
@@ -22,6 +22,7 @@ class Planner:
     def __init__(self, program: Program, functions: Collection[str]) -> None:
         """`functions` are the answers that have to be callable."""
         self.program, self._functions = program, functions
+        self._stars = [step for step in program.steps if ANY_NAME in step.affects]
         self._first: dict[str, int] = {}
         for step in reversed(program.steps):
             self._first |= dict.fromkeys(step.affects, step.at)
@@ -34,19 +35,24 @@ class Planner:
         """The answer at its checks and at the end. It gets the best of these."""
         moments = self._moments(name)
         plans = [self._needed(moment) for moment in moments]
+        if self._stars:
+            plans += (self._needed(moment, in_order_only=True) for moment in moments)
         # `gradient = gradient(...)` in a scratch cell is no reason for later answers to fail.
         if reused := [step for step in self._reusing if name not in step.statement.binds]:
-            plans += (self._needed(self._without(reused, name, m), (), reused) for m in moments)
+            plans += (self._needed(self._restored(reused, m), without=reused) for m in moments)
         return list(dict.fromkeys(plans))
 
-    def wider(self, name: str, everything: bool) -> list[Plan]:
-        """With the student's statements that might have had a hand in it, or with all of them."""
+    def wider(self, name: str, everything: bool, failed: Collection[Step] = ()) -> list[Plan]:
+        """With the student's statements that might have had a hand in it, or with all of them.
+
+        The steps that `failed` left in force whatever they were to replace.
+        """
         moments, plans = self._moments(name), []
         for moment in dict.fromkeys((moments[0], moments[-1])):
             own = [step for step in self.program.steps[: moment.at] if step.own]
             if not everything:
                 own = list(self._meddling(own, self._needed(moment), moment))
-            plans.append(self._needed(moment, own))
+            plans.append(self._needed(moment, own, failed=failed))
         return plans
 
     def shared(self, plans: dict[str, Plan]) -> tuple[Plan, list[str]]:
@@ -74,29 +80,42 @@ class Planner:
         return moments if len(moments) <= _MOST_MOMENTS else moments[:2] + moments[-2:]
 
     def _needed(
-        self, moment: Moment, given: Collection[Step] = (), without: Collection[Step] = ()
+        self,
+        moment: Moment,
+        given: Collection[Step] = (),
+        without: Collection[Step] = (),
+        failed: Collection[Step] = (),
+        in_order_only: bool = False,
     ) -> Plan:
-        chosen, given, without = set[Step](), set(given), set(without)
-        waiting, asked = [(moment.at, set(moment.reach))], set[str]()
+        """The steps that `moment` depends on, and those that the `given` ones do."""
+        chosen, given, without, unbound = set[Step](), set(given), set(without), set[str]()
+        waiting = [(moment.at, moment.reach)]
         for end, wanted in waiting:
-            early = self._not_yet_bound(wanted, end)
+            lacking = self._unbound(wanted, end)
             for step in reversed(self.program.steps[:end]):
-                is_wanted = not step.affects.isdisjoint(wanted) or ANY_NAME in step.affects
-                if (is_wanted or step in given) and step not in without:
+                if (step in given or not step.affects.isdisjoint(wanted)) and step not in without:
                     chosen.add(step)
-                    wanted = (wanted - step.statement.replaces) | step.uses
-                    early |= self._not_yet_bound(step.uses, step.at)
-            # Cells are run out of order, so a name may be made further down than it is used.
-            for name in early - asked:
-                until = max(moment.at, self._first[name] + 1)
-                waiting.append((until, set(self.program.reach([name]))))
-            asked |= early
+                    wanted = wanted if step in failed else wanted - step.statement.replaces
+                    wanted |= step.uses
+                    lacking |= self._unbound(step.uses, step.at)
+            for name in lacking - unbound:
+                if name in self._first and not in_order_only:
+                    # Cells are run out of order, so a name may be made below where it is used.
+                    waiting.append((self._made(name, moment.at), self.program.reach([name])))
+                elif name.isidentifier() and self._stars and given.isdisjoint(self._stars):
+                    given.update(self._stars)
+                    waiting.append((moment.at, frozenset()))
+            unbound |= lacking
         return in_order(chosen)
 
-    def _not_yet_bound(self, names: Iterable[str], at: int) -> set[str]:
-        if self._first.get(ANY_NAME, at) < at:
-            return set()
-        return {n for n in names if self._first.get(n, -1) >= at and n not in _BUILT_IN}
+    def _unbound(self, names: Iterable[str], at: int) -> set[str]:
+        return {name for name in names if self._first.get(name, at) >= at} - _BUILT_IN
+
+    def _made(self, name: str, not_before: int) -> int:
+        """Where the first value of `name` is finished, and is about to be replaced."""
+        later = self.program.steps[max(self._first[name] + 1, not_before) :]
+        again = (s.at for s in later if name in s.statement.replaces and name not in s.uses)
+        return next(again, len(self.program.steps))
 
     @cached_property
     def _reusing(self) -> list[Step]:
@@ -111,7 +130,7 @@ class Planner:
             )
         ]
 
-    def _without(self, reused: list[Step], name: str, moment: Moment) -> Moment:
+    def _restored(self, reused: list[Step], moment: Moment) -> Moment:
         """What the answers that were displaced can reach has to be there too."""
         names = {each for step in reused for each in step.statement.binds} & moment.reach
         reaches = (self._moments(each)[0].reach for each in names & self.program.answers)
@@ -132,11 +151,11 @@ class Planner:
             effects = step.statement.effects
             if step.statement.is_function:
                 continue
-            if effects.called & _DYNAMIC or (effects.told & self.program.modules) - SHOWING:
-                if effects.called & _DYNAMIC or step.uses & data or "sys" in effects.told:
-                    yield step
-            elif not (step.uses | effects.changes).isdisjoint(data):
-                if effects.changes & data or effects.called - harmless - self.program.modules:
+            if effects.called & _DYNAMIC or "sys" in effects.told or ANY_NAME in step.affects:
+                yield step
+            elif not step.uses.isdisjoint(data):
+                is_unknown = effects.called - harmless - self.program.modules
+                if is_unknown or effects.changes & data or effects.told - harmless:
                     yield step
                 elif not effects.called:
                     data |= step.statement.binds  # Another name for it, or a view.

@@ -108,7 +108,7 @@ class Program:
             self.modules |= statement.binds
         is_called = not statement.is_function
         uses = self.reach(statement.reads_now | _files_read(statement) if is_called else ())
-        uses |= statement.reads_now | self._results_read(statement)
+        uses |= statement.reads_now | effects.changes | self._results_read(statement)
         affects = effects.changes | effects.files | effects.told
         # What an answer does to the notebook is for its own records, and nothing is built on it.
         calls = _follow(statement.reads_now - self.answers, self._carried, self.answers)[1]

@@ -127,14 +127,16 @@ class Trial:
         yield from zip(states, states, strict=True)
         needed = tuple({step for plan in states for step in plan})
         for everything in (False, True) if name in self.vouched else (False,):
-            yield from ((plan, needed) for plan in self.planner.wider(name, everything))
+            failed = {step for step, ran in self.transcript.items() if ran.error}
+            yield from ((plan, needed) for plan in self.planner.wider(name, everything, failed))
 
     def _better(self, name: str, earlier: Attempt, later: Attempt) -> Attempt:
         """Of equal marks, one for an answer that ran says more, and so does a later function."""
 
-        def merit(attempt: Attempt) -> tuple[float, bool, bool]:
-            outcome = attempt.verdict.outcome
-            return attempt.verdict.fraction, not attempt.report.halt, outcome != "unattempted"
+        def merit(attempt: Attempt) -> tuple[float, ...]:
+            failures = sum(bool(ran.error or ran.halt) for ran in attempt.ran.values())
+            is_attempted = attempt.verdict.outcome != "unattempted"
+            return attempt.verdict.fraction, not attempt.report.halt, is_attempted, -failures
 
         pair = (later, earlier) if self.specs[name].kind == "code" else (earlier, later)
         return max(pair, key=merit)
