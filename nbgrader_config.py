@@ -10,6 +10,7 @@ c.CourseDirectory.course_id = "logitlab"
 c.CourseDirectory.source_directory = "solutions"
 c.CourseDirectory.release_directory = "notebooks"
 
+c.GenerateAssignment.exporter_class = "grader.grading.hooks.Guard"
 c.GenerateAssignment.preprocessors = [
     "nbgrader.preprocessors.LockCells",
     "grader.grading.release.ClearAnswers",

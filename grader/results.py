@@ -74,3 +74,12 @@ class ClassResult:
     title: str
     items: tuple[Item, ...]
     students: tuple[StudentResult, ...]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A move in one student's total. `text` gives both totals, and the cause."""
+
+    time: datetime
+    student: str
+    text: str

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from statistics import mean
 
 from rich import box
 from rich.console import Console
@@ -11,6 +10,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from rich.table import Table
 
 from grader.commands.request import Outcome, Watcher
+from grader.reports import summary
+from grader.reports.wording import count
 
 _MOST_LINES = 12
 
@@ -35,20 +36,19 @@ def summarise(outcome: Outcome) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     results = outcome.results
     statuses = Counter(student.status.replace("_", " ") for student in results.students)
-    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    counts = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
     console.print(f"{results.lesson}: {counts}.", style="bold")
     if outcome.unchanged:
         console.print(f"{outcome.unchanged} had not changed, and were not run again.")
     if scored := [student for student in results.students if student.score is not None]:
         table = Table("Exercise", "Passed", "Mean", "Commonest mistake", box=box.SIMPLE_HEAD)
         for item in (item for item in results.items if item.points):
-            answers = [student.exercises[item.name] for student in scored]
-            mistakes = Counter(each.mistake for each in answers if each.mistake).most_common(1)
+            rate, mistakes = summary.rate(item, scored), summary.named_mistakes([item], scored)
             table.add_row(
                 item.name,
-                "" if item.written else f"{mean(each.outcome == 'passed' for each in answers):.0%}",
-                f"{mean(each.score or 0 for each in answers):.1f} / {item.points:g}",
-                "".join(f"{mistake} ({count})" for mistake, count in mistakes),
+                "" if rate.passed is None else f"{rate.passed:.0%}",
+                "" if rate.mean is None else f"{rate.mean:.1f} / {item.points:g}",
+                "".join(f"{each.example.mistake} ({len(each.students)})" for each in mistakes[:1]),
             )
         console.print(table)
     by_cause = defaultdict(list)
@@ -62,6 +62,9 @@ def summarise(outcome: Outcome) -> None:
         for cause, (first, *rest) in by_cause.items()
     ]
     _section(console, "Changed", outcome.changes)
+    holds = summary.holds(results.items, scored)
+    _section(console, "Held", [f"{count(len(h.students), 'student')}: {h.remedy}" for h in holds])
+    _section(console, "Marks set aside", outcome.set_aside)
     _section(console, "Needs a person", [*waiting, *outcome.strays])
     _section(console, "The sheet", outcome.sheet_notes)
     for label, path in outcome.written.items():

@@ -1,16 +1,18 @@
 """`logitlab export`: from the gradebook to the sheet and the reports. `grade` ends here too."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from grader import lms
 from grader.commands.request import Outcome, Request
 from grader.errors import UserError
 from grader.files import write_whole
-from grader.gradebook.batch import open_ledger
-from grader.gradebook.changes import changes
 from grader.gradebook.entry import Entry
+from grader.gradebook.history import Total
 from grader.gradebook.ledger import Ledger
+from grader.gradebook.opening import open_ledger
 from grader.intake.assignment import Assignment
 from grader.reports import require_nothing_to_lose, write_reports
 from grader.results import ClassResult, StudentResult
@@ -47,14 +49,16 @@ def publish(
     entries: Mapping[str, Entry],
     roster: lms.Roster | None,
     strays: Sequence[str] = (),
-    before: Mapping[str, Entry] | None = None,
 ) -> Outcome:
     out, notes = request.folder, []
-    results = _class(ledger.assignment, ledger.marked(entries))
-    changed = changes(before or {}, entries, results.students)
-    results = lms.apply_late_policy(request.course_file, results)
+    results, version = _final(request, ledger, entries), ledger.assignment.version
+    moves = ledger.history.add(
+        {s.id: Total.of(s, entries[s.id], version) for s in results.students}
+    )
+    changed = [f"{entries[m.student].result.name or m.student}: {m.text}" for m in moves]
+    set_aside = ledger.set_aside(entries)
     ledger.record_penalties(results.students)
-    write_reports(results, out, strays, changed)
+    write_reports(results, out, strays, ledger.history.changes(), set_aside)
     written = {
         "Report": out / "report.html",
         "Feedback": out / "feedback",
@@ -74,7 +78,27 @@ def publish(
         write_whole(written["Feedback zip"], archive)
     else:
         (out / "feedback.zip").unlink(missing_ok=True)
-    return Outcome(results, written, strays, changed, notes)
+    return Outcome(results, written, strays, changed, notes, set_aside=set_aside)
+
+
+def start_history(request: Request, ledger: Ledger, entries: Mapping[str, Entry]) -> None:
+    """Note any total that nbgrader or an earlier release left, so that a regrade can move it."""
+    new = entries.keys() - ledger.history.students()
+    if not new:
+        return
+    # As they stood before any change to the lesson, which is a move of its own.
+    as_graded = {id: replace(e, lesson=ledger.assignment.version) for id, e in entries.items()}
+    # course.toml may name a student who is only now being graded. `publish` reports real faults.
+    with suppress(UserError):
+        students = [s for s in _final(request, ledger, as_graded).students if s.id in new]
+        ledger.history.add(
+            {s.id: Total.of(s, entries[s.id], entries[s.id].lesson) for s in students}
+        )
+
+
+def _final(request: Request, ledger: Ledger, entries: Mapping[str, Entry]) -> ClassResult:
+    marked = _class(ledger.assignment, ledger.marked(entries))
+    return lms.apply_late_policy(request.course_file, marked)
 
 
 def _class(assignment: Assignment, students: Sequence[StudentResult]) -> ClassResult:

@@ -31,8 +31,9 @@ def grade_class(
 
     with closing(launcher_for("sandbox" if sandbox else "none")) as launcher:
         # Imported only now, while the sandbox's server is warming up on another core.
-        from grader.commands.export import check_settings, publish
-        from grader.gradebook.batch import Source, forget, grade_all, open_ledger
+        from grader.commands.export import check_settings, publish, start_history
+        from grader.gradebook.batch import Source, forget, grade_all
+        from grader.gradebook.opening import open_ledger
         from grader.intake.assignment import Assignment
         from grader.intake.choosing import require_right_lesson
         from grader.scoring.submission import Grader
@@ -43,13 +44,16 @@ def grade_class(
             require_right_lesson(assignment, download.handins)
         with open_ledger(assignment) as ledger:
             grader = Grader(assignment, launcher, [path, request.folder], figures)
-            source = Source(str(path.resolve()), download.system or "", download.origins)
+            source = Source(
+                str(path.resolve()), download.system or "", download.origins, bool(roster)
+            )
             handins = download.handins
             if forget_others:
                 forget(
                     ledger, ledger.entries().keys() - {each.id for each in handins if each.files}
                 )
             before = ledger.entries()
+            start_history(request, ledger, before)
             kept = grade_all(
                 grader, ledger, handins, jobs or _cores() + 1, source,
                 advance=lambda: watcher(len(handins)),
@@ -59,10 +63,11 @@ def grade_class(
                 id
                 for id, entry in before.items()
                 if id not in present and entry.result.score is None
-                if entry.source == source.path or (roster and entry.result.status == "missing")
+                # Only a roster can say that somebody who handed in nothing has left the class.
+                if (roster if entry.result.status == "missing" else entry.source == source.path)
             ]
             forget(ledger, gone)
-            outcome = publish(request, ledger, ledger.entries(), roster, download.strays, before)
+            outcome = publish(request, ledger, ledger.entries(), roster, download.strays)
     return replace(outcome, unchanged=kept)
 
 

@@ -8,8 +8,8 @@ from grader.errors import UserError
 from grader.exercises.folder import Course
 from grader.lms import COURSE_TOML
 
-_PRIVATE = """.secret .grading.lock gradebook.db* submitted/ autograded/ feedback/ results/
-    handouts/ gradescope/"""
+_PRIVATE = """.secret .grading.lock gradebook.db* backups/ submitted/ autograded/ feedback/
+    results/ handouts/ gradescope/"""
 
 
 def init_course(folder: Path) -> Course:

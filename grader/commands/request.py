@@ -47,3 +47,4 @@ class Outcome:
     changes: Sequence[str] = ()
     sheet_notes: Sequence[str] = ()
     unchanged: int = 0
+    set_aside: Sequence[str] = ()

@@ -11,7 +11,7 @@ from grader.exercises.lesson import Lesson
 from grader.exercises.packing import KIT_FILE, pack, same_kit
 from grader.exercises.recording import BrokenExercise
 from grader.files import write_whole
-from grader.gradebook.batch import open_ledger
+from grader.gradebook.opening import guard_gradebook, open_ledger
 from grader.grading.release import read_solution, release, with_hidden_tests
 from grader.intake.assignment import Assignment
 from grader.intake.handins import folder_files
@@ -37,9 +37,11 @@ def released_files(course: Course, lesson: str) -> dict[str, bytes]:
 
 def build_course(course: Course, write: bool) -> list[Path]:
     """Build every lesson, and enter it in the gradebook so that nbgrader's commands know it."""
+    if write:
+        guard_gradebook(course.root)
     stale = build(course, course.lesson_ids(), write)
     for lesson in course.lesson_ids() if write else ():
-        with open_ledger(Assignment(course, lesson)):
+        with open_ledger(Assignment(course, lesson), guard=False):
             pass
     return stale
 

@@ -1,24 +1,15 @@
 """Grade many hand-ins on all cores, skipping those already done, and record each as it ends."""
 
-import shutil
-import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import sqlalchemy.exc
-from filelock import FileLock, Timeout
-
-from grader.errors import UserError
-from grader.exercises.folder import Course
-from grader.files import write_whole
+from grader.gradebook.autograded import autograded_folder, replace_folder
 from grader.gradebook.entry import Entry
+from grader.gradebook.fingerprints import fingerprints
 from grader.gradebook.ledger import Ledger
-from grader.gradebook.schema import open_gradebook
-from grader.intake.assignment import Assignment
-from grader.intake.handins import Handin, folder_files
+from grader.intake.handins import Handin
 from grader.intake.unpacking import unpack
 from grader.scoring.submission import Grader
 
@@ -30,33 +21,10 @@ class Source:
     path: str = ""
     system: str = ""
     origins: Mapping[str, str] = field(default_factory=dict)
+    has_roster: bool = False
 
 
 _NOWHERE = Source()
-
-
-@contextmanager
-def open_ledger(assignment: Assignment, wait: float = 0) -> Iterator[Ledger]:
-    """The gradebook, held against any other logitlab command for as long as this lasts."""
-    root = assignment.course.root
-    try:
-        with (
-            FileLock(root / ".grading.lock", timeout=wait),
-            open_gradebook(root / "gradebook.db") as book,
-        ):
-            yield Ledger(book, assignment)
-    except Timeout:
-        raise UserError(f"Another run is grading in {root}. Try again when it has ended.") from None
-    except (sqlalchemy.exc.DatabaseError, sqlite3.DatabaseError) as error:
-        cause = getattr(error, "orig", error)
-        raise UserError(
-            f"gradebook.db cannot be used: {cause}. Nothing recorded is lost; run the same "
-            "command again once that is put right."
-        ) from error
-
-
-def autograded_folder(course: Course, student: str, lesson: str) -> Path:
-    return course.root / "autograded" / student / lesson
 
 
 def grade_all(
@@ -75,46 +43,51 @@ def grade_all(
     def folder(student: str) -> Path:
         return autograded_folder(assignment.course, student, assignment.id)
 
-    def is_done(old: Entry, inputs: tuple[str, str, str]) -> bool:
+    def is_done(old: Entry, files: str) -> bool:
         notebooks = (folder(old.result.id) / f"{t.name}.ipynb" for t in assignment.templates)
         return (
-            (old.files, old.lesson) == inputs[:2]
+            (old.files, old.lesson) == (files, assignment.version)
             # Work that was graded with its figures need not be graded again without.
             and old.method.startswith(grader.method)
             and old.result.score is not None
+            # No fingerprint covers what holds an answer, such as a library that is absent.
+            and all(each.outcome != "held" for each in old.result.exercises.values())
             and all(path.is_file() for path in notebooks)
         )
 
-    def work(handin: Handin) -> tuple[Entry, dict[str, bytes] | None]:
+    def work(handin: Handin) -> tuple[Entry, dict[str, bytes] | None, bool]:
+        """The entry, the files for its folder if they are new, and whether it was run."""
         old = before.get(handin.id)
         if old and not handin.files and old.result.status != "missing":
-            return old, None  # It came in an earlier download; its absence takes nothing away.
+            # It came in an earlier download; its absence takes nothing away.
+            return old, None, False
         contents = unpack(handin.files)
-        inputs = contents.fingerprint(), assignment.version, grader.method
-        if old and not force and is_done(old, inputs):
-            result, files, inputs = old.result, None, (old.files, old.lesson, old.method)
-        else:
-            graded = grader.grade(handin, contents)
-            result, files = graded.result, graded.files
-        result = replace(
-            result,
-            name=handin.name,
-            submitted=handin.submitted,
-            late=handin.late,
-            undated=handin.undated,
-        )
-        origin = source.path, source.system, source.origins.get(handin.id, "")
-        return Entry(result, *inputs, *origin, handin.notes).following(old), files
+        files = contents.fingerprint()
+        if old and not force and is_done(old, files):
+            return _received(replace(old, unread=""), handin, source, old), None, False
+        graded = grader.grade(handin, contents)
+        result = graded.result
+        was_read = old and old.result.score is not None and old.files != files
+        if old and was_read and result.status == "unreadable":
+            earlier = replace(old.result, name=_name(handin, source, old))
+            return replace(old, result=earlier, unread="; ".join(result.notes)), None, True
+        entry = Entry(result, files, assignment.version, grader.method)
+        if result.score is not None:
+            answers = fingerprints(assignment, graded.files, result.exercises, files)
+            entry = replace(entry, answers=answers)
+        return _received(entry, handin, source, old), graded.files, True
 
     kept, pool = 0, ThreadPoolExecutor(jobs)
     try:
         for future in as_completed(pool.submit(work, handin) for handin in handins):
-            entry, files = future.result()
+            entry, files, was_run = future.result()
+            student = entry.result.id
+            shown = before.get(student) or ledger.unrecorded(student)
             if files is not None:
-                _replace_folder(folder(entry.result.id), files)
-            if files is not None or entry != before.get(entry.result.id):
-                ledger.record(entry, before.get(entry.result.id))
-            kept += files is None
+                replace_folder(folder(student), files)
+            if was_run or entry != shown:
+                ledger.record(entry, shown)
+            kept += not was_run
             advance()
     except BaseException:
         grader.launcher.close()
@@ -124,19 +97,34 @@ def grade_all(
     return kept
 
 
+def _name(handin: Handin, source: Source, old: Entry | None) -> str:
+    """A download's own names, such as `vellumnell`, never replace those from a roster."""
+    return old.result.name if old and old.result.name and not source.has_roster else handin.name
+
+
+def _received(entry: Entry, handin: Handin, source: Source, old: Entry | None) -> Entry:
+    """The entry with what the download says of it. What an earlier roster said is kept."""
+    name, submitted = _name(handin, source, old), handin.submitted
+    if old and not source.has_roster and old.files == entry.files:
+        submitted = submitted or old.result.submitted
+    # The notes on a hand-in that has no time would be untrue of one whose time is remembered.
+    notes = old.received if old and submitted != handin.submitted else handin.notes
+    undated = handin.undated and not submitted
+    return replace(
+        entry,
+        result=replace(
+            entry.result, name=name, submitted=submitted, late=handin.late, undated=undated
+        ),
+        source=source.path,
+        system=source.system,
+        origin=source.origins.get(handin.id, ""),
+        received=notes,
+    )
+
+
 def forget(ledger: Ledger, students: Iterable[str]) -> None:
     """Drop these students' results. Any manual marks stay, in case their work comes back."""
-    for student in students:
-        ledger.forget(student)
-        folder = autograded_folder(ledger.assignment.course, student, ledger.assignment.id)
-        _replace_folder(folder, {})
-
-
-def _replace_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    if not files:
-        shutil.rmtree(folder, ignore_errors=True)
-        return
-    for name, content in files.items():
-        write_whole(folder / name, content)
-    for stale in {file.name for file in folder_files(folder)} - files.keys():
-        (folder / stale).unlink()
+    assignment = ledger.assignment
+    for student, entry in ledger.entries(list(students)).items():
+        ledger.forget(entry)
+        replace_folder(autograded_folder(assignment.course, student, assignment.id), {})

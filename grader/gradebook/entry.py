@@ -1,11 +1,11 @@
 """What is stored about one student's work on one lesson, beside nbgrader's own rows."""
 
-import hashlib
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from grader.gradebook.fingerprints import Seen
 from grader.results import ExerciseResult, StudentResult
 
 
@@ -15,8 +15,8 @@ class Entry:
 
     `files`, `lesson` and `method` are fingerprints. `origin` is the student's name in the
     download, which was read from `source` and made by `system`. `received` are the notes made on
-    reading it. `answers` has a fingerprint of each answer as last graded, and `rewritten` names
-    those that a resubmission has ever changed.
+    reading it. `answers` is what the formgrader shows, by `cell_key`. If a later hand-in could
+    not be read, this is still the earlier one's result, and `unread` is the cause.
     """
 
     result: StudentResult
@@ -27,23 +27,11 @@ class Entry:
     system: str = ""
     origin: str = ""
     received: tuple[str, ...] = ()
-    answers: dict[str, str] = field(default_factory=dict)
-    rewritten: tuple[str, ...] = ()
+    answers: dict[str, Seen] = field(default_factory=dict)
+    unread: str = ""
 
-    def following(self, old: "Entry | None") -> "Entry":
-        """This entry, with what has to be remembered of the one that it replaces."""
-        answers = {
-            name: hashlib.sha256(ascii((each.answer, each.outcome)).encode()).hexdigest()[:12]
-            for name, each in self.result.exercises.items()
-        }
-        new = replace(self, answers=answers or (old.answers if old else {}))
-        rewritten = {*new.rewritten_since(old), *(old.rewritten if old else ())}
-        return replace(new, rewritten=tuple(sorted(rewritten)))
-
-    def rewritten_since(self, old: "Entry | None") -> set[str]:
-        if old is None or old.files == self.files:
-            return set()
-        return {name for name, now in self.answers.items() if old.answers.get(name, now) != now}
+    def seen(self, key: str) -> Seen:
+        return self.answers.get(key) or Seen(files=self.files)
 
 
 def dumps(entry: Entry) -> str:
@@ -52,13 +40,14 @@ def dumps(entry: Entry) -> str:
     )
 
 
-def loads(text: str) -> Entry:
+def from_data(data: dict[str, Any]) -> Entry:
     def tuples(data: dict[str, Any]) -> dict[str, Any]:
         return {key: tuple(x) if isinstance(x, list) else x for key, x in data.items()}
 
-    entry = tuples(json.loads(text))
+    entry = tuples(data)
     result = tuples(entry["result"])
     result["exercises"] = {k: ExerciseResult(**tuples(x)) for k, x in result["exercises"].items()}
     result["submitted"] = result["submitted"] and datetime.fromisoformat(result["submitted"])
     entry["result"] = StudentResult(**result)
+    entry["answers"] = {key: Seen(**each) for key, each in entry["answers"].items()}
     return Entry(**entry)

@@ -1,6 +1,7 @@
 """Open nbgrader's gradebook, and keep its cells in step with an assignment."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,28 @@ from nbgrader import api
 
 from grader.intake.assignment import Assignment, Template
 
-FORMAT = 1
+FORMAT = 2
 WAIT_SECONDS = 20
+# Called with the ids of grades or comments that are about to be removed with their cell.
+Rescue = Callable[[set[str]], None]
 
-# What nbgrader has no column for. It lives in the same file so that one commit covers both.
+STUDENTS, SUBMISSIONS, NOTEBOOKS, GRADES, COMMENTS = (
+    model.__table__
+    for model in (
+        api.Student,
+        api.SubmittedAssignment,
+        api.SubmittedNotebook,
+        api.Grade,
+        api.Comment,
+    )
+)
+
+# What nbgrader has no column for. It lives in the same file so that one commit covers both, and
+# goes by names, since nbgrader's own rows come and go with the lesson's cells.
+_OURS = sa.MetaData()
 RESULTS = sa.Table(
     "logitlab_result",
-    sa.MetaData(),
+    _OURS,
     sa.Column("assignment", sa.String(128), primary_key=True),
     sa.Column("student", sa.String(128), primary_key=True),
     sa.Column("format", sa.Integer, nullable=False),
@@ -24,11 +40,36 @@ RESULTS = sa.Table(
 )
 
 
+def _table(name: str, *columns: "sa.Column[Any]") -> sa.Table:
+    return sa.Table(
+        name,
+        _OURS,
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("assignment", sa.String(128), nullable=False),
+        sa.Column("student", sa.String(128), nullable=False),
+        *columns,
+        sa.Index(f"{name}_by_student", "assignment", "student"),
+    )
+
+
+SET_ASIDE = _table(
+    "logitlab_set_aside",
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("notebook", "cell")),
+    *(sa.Column(name, sa.Float) for name in ("score", "extra_credit")),
+    sa.Column("comment", sa.Text),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("answer", "outcome", "files")),
+)
+HISTORY = _table(
+    "logitlab_history",
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("time", "total", "change")),
+)
+
+
 def open_gradebook(path: Path) -> Any:
-    if not path.exists():
+    if not path.exists() or not path.stat().st_size:
         _create(path)
     book = api.Gradebook(f"sqlite:///{path}?timeout={WAIT_SECONDS}")
-    RESULTS.create(book.engine, checkfirst=True)
+    _OURS.create_all(book.engine)
     return book
 
 
@@ -48,9 +89,12 @@ def _create(path: Path) -> None:
     draft.replace(path)
 
 
-def sync(book: Any, assignment: Assignment) -> None:
-    """Add, change and remove cells in one commit. nbgrader refuses once there are submissions."""
-    db = book.db
+def sync(book: Any, assignment: Assignment, rescue: Rescue) -> bool:
+    """Add, change and remove cells, which nbgrader refuses to do once there are submissions.
+
+    Says whether any came or went. The caller commits.
+    """
+    db, changed = book.db, False
     row = db.query(api.Assignment).filter_by(name=assignment.id).one_or_none()
     if row is None:
         db.add(row := api.Assignment(assignment.id, course_id=book.course_id))
@@ -60,12 +104,14 @@ def sync(book: Any, assignment: Assignment) -> None:
         if notebook is None:
             db.add(notebook := api.Notebook(name=template.name, assignment=row))
         notebook.kernelspec = json.dumps(template.metadata.get("kernelspec", {}))
-        _sync_cells(db, notebook, _cells(template))
+        changed |= _sync_cells(db, notebook, _cells(template), rescue)
     for notebook in notebooks.values():
-        _sync_cells(db, notebook, {})
+        changed |= _sync_cells(db, notebook, {}, rescue)
         db.query(api.SubmittedNotebook).filter_by(notebook_id=notebook.id).delete()
         db.delete(notebook)
-    db.commit()
+    db.flush()
+    db.expire_all()
+    return changed
 
 
 def _cells(template: Template) -> dict[tuple[type, str], dict[str, Any]]:
@@ -87,7 +133,12 @@ def _cells(template: Template) -> dict[tuple[type, str], dict[str, Any]]:
     return wanted
 
 
-def _sync_cells(db: Any, notebook: Any, wanted: dict[tuple[type, str], dict[str, Any]]) -> None:
+def _sync_cells(
+    db: Any,
+    notebook: Any,
+    wanted: dict[tuple[type, str], dict[str, Any]],
+    rescue: Rescue,
+) -> bool:
     cells = (
         notebook.grade_cells,
         notebook.solution_cells,
@@ -95,6 +146,7 @@ def _sync_cells(db: Any, notebook: Any, wanted: dict[tuple[type, str], dict[str,
         notebook.source_cells,
     )
     present = {(type(cell), cell.name): cell for group in cells for cell in group}
+    changed = present.keys() != wanted.keys()
     for (model, name), values in wanted.items():
         cell = present.pop((model, name), None)
         if cell is None:
@@ -102,6 +154,8 @@ def _sync_cells(db: Any, notebook: Any, wanted: dict[tuple[type, str], dict[str,
         for key, value in values.items():
             setattr(cell, key, value)
     for cell in present.values():
-        for marks in (api.Grade, api.Comment):
-            db.query(marks).filter_by(cell_id=cell.id).delete(synchronize_session=False)
+        for table in (GRADES, COMMENTS):
+            rescue(set(db.scalars(sa.select(table.c.id).filter_by(cell_id=cell.id))))
+            db.execute(table.delete().filter_by(cell_id=cell.id))
         db.delete(cell)
+    return changed

@@ -6,12 +6,16 @@ from typing import Any
 
 import nbformat
 from nbconvert.exporters import NotebookExporter
+from nbgrader.converters import NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Bool
 
 from grader.errors import GraderFault, UserError
 from grader.exercises.folder import Course
-from grader.gradebook.batch import autograded_folder, grade_all, open_ledger
+from grader.files import write_whole
+from grader.gradebook.autograded import autograded_folder
+from grader.gradebook.batch import grade_all
+from grader.gradebook.opening import guard_gradebook, open_ledger
 from grader.intake.assignment import Assignment
 from grader.intake.handins import from_submitted
 from grader.sandbox.availability import launcher_for
@@ -30,14 +34,42 @@ def expect_lesson(assignment: str, student: str, notebooks: list[str]) -> None:
     notebooks[:] = [str(folder / name) for name in names]
 
 
-class Reader(NotebookExporter):
+class Guard(NotebookExporter):
+    """Made before nbgrader opens the gradebook, and so before it can replace one that is lost."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        assert self.parent
+        try:
+            guard_gradebook(Path(self.parent.coursedir.root), _LOCK_WAIT_SECONDS)
+        except UserError as error:
+            self.log.error(str(error))
+            raise NbGraderException(str(error)) from None
+
+
+class Reader(Guard):
     """Leaves the reading of a submitted file to `Grade`: nbformat refuses too many of them."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        assert self.parent
+        course = Course(Path(self.parent.coursedir.root))
+        # nbgrader removes these before it knows whether a resubmission can be read.
+        self._earlier = {
+            folder: {
+                path: path.read_bytes()
+                for path in autograded_folder(course, *folder.parts[-2:]).glob("*.ipynb")
+            }
+            for folder in map(Path, self.parent.assignments)
+        }
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         assert self.parent
         directories = self.parent.coursedir
         if Path(filename).is_relative_to(Path(directories.root, directories.autograded_directory)):
             return super().from_filename(filename, resources, **options)
+        for path, content in self._earlier.pop(Path(filename).parent, {}).items():
+            write_whole(path, content)
         resources["submitted_folder"] = Path(filename).parent
         return self.from_notebook_node(nbformat.v4.new_notebook(), resources, **options)
 
@@ -55,11 +87,14 @@ class Grade(NbGraderPreprocessor):
         if handin.id != about["student"]:
             raise UserError(f"The id {about['student']!r} is not safe to show. Rename its folder.")
         grader = _grader(course, about["assignment"], self.sandbox)
-        with open_ledger(grader.assignment, _LOCK_WAIT_SECONDS) as ledger:
+        with open_ledger(grader.assignment, _LOCK_WAIT_SECONDS, guard=False) as ledger:
             # nbgrader has just reset the scores of any notebook that it could not find by name.
             grade_all(grader, ledger, [handin], jobs=1, force=True)
-            result = ledger.entries([handin.id])[handin.id].result
-        if result.score is None:
+            entry = ledger.entries([handin.id])[handin.id]
+        if entry.unread:
+            # Not an error, since nbgrader would then remove the earlier version.
+            self.log.warning("%s: %s. The earlier version stays.", handin.id, entry.unread)
+        if (result := entry.result).score is None:
             raise GraderFault(f"{result.status}: {'; '.join(result.notes + result.attention)}")
         folder = autograded_folder(course, handin.id, about["assignment"])
         return nbformat.read(folder / f"{about['notebook']}.ipynb", 4), resources

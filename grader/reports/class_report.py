@@ -8,14 +8,17 @@ from grader.reports import summary
 from grader.reports.feedback import page_name
 from grader.reports.pages import render
 from grader.reports.wording import STATUSES
-from grader.results import ClassResult, StudentResult
+from grader.results import Change, ClassResult, StudentResult
 
 
-def class_report(results: ClassResult, strays: Sequence[str], changes: Sequence[str]) -> str:
+def class_report(
+    results: ClassResult, strays: Sequence[str], changes: Sequence[Change], set_aside: Sequence[str]
+) -> str:
     students = sorted(results.students, key=lambda s: (s.name or s.id).casefold())
     scored = [student for student in students if student.score is not None]
     scores = [student.score for student in students if student.score is not None]
     by_urgency = sorted(students, key=lambda student: list(STATUSES).index(student.status))
+    by_id = {student.id: student for student in students}
     return render(
         "report.html",
         title=results.title or results.lesson,
@@ -29,13 +32,19 @@ def class_report(results: ClassResult, strays: Sequence[str], changes: Sequence[
         mistakes=summary.named_mistakes(results.items, scored),
         unrecognised=summary.unrecognised(results.items, scored),
         flagged=[student for student in by_urgency if _is_flagged(student)],
-        unmarked=[s for s in scored if any(e.score is None for e in s.exercises.values())],
+        holds=summary.holds(results.items, scored),
+        unmarked=[student for student in scored if _has_answer_to_mark(student)],
         missing=[student for student in students if student.status == "missing"],
         strays=strays,
-        changes=changes,
+        changes=[(by_id[c.student], c) for c in reversed(changes) if c.student in by_id],
+        set_aside=set_aside,
         page_name=page_name,
         namesakes={name for name, n in Counter(s.name for s in students).items() if n > 1},
     )
+
+
+def _has_answer_to_mark(student: StudentResult) -> bool:
+    return any(e.score is None and e.outcome != "held" for e in student.exercises.values())
 
 
 def _is_flagged(student: StudentResult) -> bool:

@@ -18,6 +18,12 @@ class Rate:
     tones: Counter[str]
     mean: float | None
 
+    @property
+    def passed(self) -> float | None:
+        """The share with full marks, of the answers that are not waiting for a person."""
+        marked = self.tones.total() - self.tones["waiting"]
+        return self.tones["full"] / marked if marked and not self.item.written else None
+
 
 @dataclass(frozen=True)
 class Group:
@@ -30,6 +36,30 @@ class Group:
     @property
     def example(self) -> ExerciseResult:
         return self.author.exercises[self.item.name]
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The answers that are held for one reason, each with its student and its exercise's name."""
+
+    remedy: str
+    answers: list[tuple[StudentResult, str, ExerciseResult]]
+
+    @property
+    def students(self) -> list[StudentResult]:
+        return list({student.id: student for student, _, _ in self.answers}.values())
+
+
+def holds(items: Sequence[Item], students: Sequence[StudentResult]) -> list[Hold]:
+    """Largest first. An answer that has been marked by hand is no longer waiting."""
+    by_remedy = defaultdict(list)
+    for student in students:
+        for item in items:
+            answer = student.exercises.get(item.name)
+            if answer and answer.outcome == "held" and answer.score is None:
+                by_remedy[answer.remedy or answer.message].append((student, item.name, answer))
+    found = [Hold(remedy, answers) for remedy, answers in by_remedy.items()]
+    return sorted(found, key=lambda hold: -len(hold.students))
 
 
 def tenths(students: Sequence[StudentResult]) -> list[int]:

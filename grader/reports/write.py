@@ -8,7 +8,7 @@ from grader.files import write_whole
 from grader.reports.class_report import class_report
 from grader.reports.data import grades_csv, results_json
 from grader.reports.feedback import feedback_page, page_name
-from grader.results import ClassResult
+from grader.results import Change, ClassResult
 
 _WRITTEN = "results.json grades.csv report.html feedback/*.html feedback.zip upload.*"
 _SIGNATURE = b'<meta name="generator" content="logitlab">'
@@ -24,9 +24,13 @@ def require_nothing_to_lose(out: Path) -> None:
 
 
 def write_reports(
-    results: ClassResult, out: Path, strays: Sequence[str] = (), changes: Sequence[str] = ()
+    results: ClassResult,
+    out: Path,
+    strays: Sequence[str] = (),
+    changes: Sequence[Change] = (),
+    set_aside: Sequence[str] = (),
 ) -> None:
-    """`strays` and `changes` are sentences for the class report."""
+    """All but `results` is for the class report alone. `changes` come oldest first."""
     pages = {out / "feedback" / page_name(student): student for student in results.students}
     try:
         # First, since it is what shows the folder to be ours.
@@ -36,7 +40,7 @@ def write_reports(
                 stale.unlink()
         for path, student in pages.items():
             write_whole(path, feedback_page(results, student))
-        write_whole(out / "report.html", class_report(results, strays, changes))
+        write_whole(out / "report.html", class_report(results, strays, changes, set_aside))
         write_whole(out / "grades.csv", grades_csv(results))
     except OSError as error:
         raise UserError(

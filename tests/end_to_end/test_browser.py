@@ -20,6 +20,7 @@ from tests.courses import (
     logitlab,
     make_course,
     needs_sandbox,
+    raw,
     results,
     sql,
     submit,
@@ -85,6 +86,13 @@ def test_a_student_learns_from_a_mistake_and_the_saved_file_is_graded(page, tmp_
     assert results(course)["aquill"]["score"] == 2
 
 
+def enter(page, typed):
+    for field, value in typed.items():
+        with page.expect_response(lambda reply: reply.request.method == "PUT"):
+            page.fill(field, value)
+            page.locator(field).blur()
+
+
 def test_a_mark_and_a_comment_from_the_formgrader_survive_a_regrade(page, tmp_path):
     course = make_course(tmp_path / "course")
     with editing_solution(course) as solution:
@@ -112,10 +120,23 @@ def test_a_mark_and_a_comment_from_the_formgrader_survive_a_regrade(page, tmp_pa
         page.goto(url(f"formgrader/submissions/{submission}/"), wait_until="networkidle")
         expect(page.locator("body")).to_contain_text("onerror")
         assert page.evaluate("window.hacked") is None
-        for field, value in (("#extrapolation", "2.5"), ("#extrapolation-comment", "Well argued.")):
-            with page.expect_response(lambda reply: reply.request.method == "PUT"):
-                page.fill(field, value)
-                page.locator(field).blur()
+        typed = {"#extrapolation": "2.5", "#extrapolation-comment": "Well argued."}
+        enter(page, typed)
+
+        # The answer changes, and is marked just as before. Then a resubmission is cut short.
+        def resubmit(content):
+            canvas({"Ada Quill": content}, title="Sigmoid", points=20).write(tmp_path)
+            logitlab(course.root, "grade", "1", zip, "--roster", sheet)
+            page.reload(wait_until="networkidle")
+            expect(page.locator("body")).to_contain_text("Far too cold.")
+            assert results(course)["4101"]["status"] == "needs_marking"
+            return {field: page.input_value(field) for field in typed}
+
+        revised = raw(changed(notebook, "extrapolation", source="Far too cold."))
+        assert resubmit(revised) == dict.fromkeys(typed, "")
+        enter(page, typed)
+        assert resubmit(revised[:5000]) == typed
+        canvas({"Ada Quill": revised}, title="Sigmoid", points=20).write(tmp_path)
 
         page.goto(url(f"formgrader/manage_submissions/{FIRST}"))
         page.locator("tr", has_text="bmarsh").locator(".autograde a").click()

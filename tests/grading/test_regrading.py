@@ -11,7 +11,7 @@ from grader.commands.export import export_class
 from grader.commands.grade import grade_class
 from grader.commands.request import Request
 from grader.errors import UserError
-from grader.gradebook import batch, schema
+from grader.gradebook import autograded, schema
 from tests.courses import (
     FIRST,
     FULL,
@@ -85,12 +85,14 @@ def test_exercises_can_be_removed_and_added_and_manual_marks_stay(course, grade)
     assert (FIRST, "damage_risk-check") not in auto_scores(course)["ada"]
 
 
-def test_an_unreadable_resubmission_withdraws_the_score_but_no_manual_mark(course, grade):
+def test_an_unreadable_resubmission_holds_the_score_and_loses_no_manual_mark(course, grade):
     grade(ada=worked(), bo=worked())
     mark_by_hand(course, "ada", "logit-check", 1)
     grade(ada=b"", bo=b"")
-    assert [each["score"] for each in results(course).values()] == [None, None]
-    assert set(auto_scores(course)) == {"ada"}
+    assert [(each["status"], each["score"]) for each in results(course).values()] == [
+        ("needs_marking", FULL - 1),
+        ("needs_marking", FULL),
+    ]
     grade(ada=worked(sigmoid=MIRRORED))
     assert results(course)["ada"]["score"] == FULL - 3
     assert results(course)["ada"]["status"] == "graded"
@@ -126,7 +128,7 @@ def test_an_earlier_download_can_be_forgotten_but_no_manual_mark_is(course, grad
         Request(course, FIRST), hand_in(tmp_path / "real", dee=worked()), forget_others=True
     )
     assert set(results(course)) == {"dee"}
-    assert totals(course) == {"ada": 0, "dee": FULL}
+    assert totals(course) == {"dee": FULL}
     grade()
     assert results(course)["ada"]["score"] == FULL - 1
 
@@ -168,10 +170,12 @@ def test_the_late_penalty_comes_off_after_manual_marks(course, grade):
 def test_a_manual_mark_above_the_new_points_is_held(course, grade):
     grade(ada=worked(sigmoid=MIRRORED))
     mark_by_hand(course, "ada", "sigmoid-check", 1.5)
+    export_class(Request(course, FIRST))
     with editing_solution(course) as solution:
         cell(solution, "sigmoid-check")["metadata"]["nbgrader"]["points"] = 1
         cell(solution, "logit-check")["metadata"]["nbgrader"]["points"] = 3
-    assert grade().changes[0].startswith("ada: 16.5 → 17.5,")
+    (change,) = grade().changes
+    assert change.startswith("ada: 16.5 → needs marking (17.5 so far),")
     assert results(course)["ada"]["status"] == "needs_marking"
     assert "more than its 1 points" in results(course)["ada"]["attention"][0]
 
@@ -203,13 +207,13 @@ def test_a_page_added_to_the_reports_stays_and_reports_stay_out_of_the_inbox(
 
 
 def test_a_full_disk_leaves_no_half_recorded_student(course, grade, monkeypatch):
-    def write(path, content, write_whole=batch.write_whole):
+    def write(path, content, write_whole=autograded.write_whole):
         if "bo" in path.parts:
             raise OSError(errno.ENOSPC, "No space left on device")
         write_whole(path, content)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(batch, "write_whole", write)
+        patch.setattr(autograded, "write_whole", write)
         grade(ada=worked(), bo=worked())
     assert totals(course) == {"ada": FULL}
     assert grade().unchanged == 1

@@ -23,6 +23,16 @@ FAILURES = (
     ("crashed", None, "no-log", "Your code raised `NameError: name 'log' is not defined`."),
     ("unattempted", None, "", ""),
 )
+HELD = ExerciseResult(
+    "held",
+    None,
+    4,
+    message="This answer imports `seaborn`, which is not installed where it was graded.",
+    example="import seaborn",
+    answer="import seaborn\n\ndef log_loss(y, p):\n    return -log_likelihood(y, p) / len(y)",
+    remedy="The answer imports `seaborn`, which is not installed. Install it and grade again.",
+    saved_check="✓ log_loss passes",
+)
 
 
 def answer(item, rng, difficulty):
@@ -64,4 +74,8 @@ def invented_class(size=40):
         notes=("restored a deleted test cell", "handed in 1 day late, which cost 1.6 of 16 points"),
         attention=("`log_loss` passes the visible cases but none of the hidden ones",),
     )
+    for at in (0, 5, 6):
+        held = students[at].exercises | {"log_loss": HELD}
+        score = students[at].score - students[at].exercises["log_loss"].score
+        students[at] = replace(students[at], status="needs_marking", score=score, exercises=held)
     return ClassResult("03_likelihood", "Likelihood and the log loss", ITEMS, tuple(students))

@@ -8,13 +8,14 @@ import pytest
 
 from grader.errors import UserError
 from grader.reports import feedback_page, write_reports
-from grader.results import ClassResult, ExerciseResult, Item, StudentResult
+from grader.results import Change, ClassResult, ExerciseResult, Item, StudentResult
 from tests.browser import page  # noqa: F401
 from tests.reports.invented import invented_class
 
 # ruff: noqa: F811
 
 ITEMS = (Item("log_loss", 4, "From products to sums"),)
+NOON = datetime(2027, 3, 1, 12)
 SCRIPT = "`</title></pre>\"'><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>`"
 
 
@@ -29,6 +30,11 @@ def lesson(*students):
 
 def text_of(html):
     return " ".join(re.sub(r"<style>.*?</style>|<[^>]+>", " ", html, flags=re.DOTALL).split())
+
+
+def sections(folder):
+    html = (folder / "report.html").read_text("utf-8")
+    return {k: text_of(v) for k, v in re.findall(r'(?s)<section id="(\w+)">(.*?)</section>', html)}
 
 
 def test_grades_keep_text_as_text_and_no_score_blank(tmp_path):
@@ -100,22 +106,54 @@ def test_the_report_counts_and_groups(tmp_path):
         replace(student("Hana", "passed", 4), attention=("look at this",)),
         StudentResult("ivo", "unreadable", None, 4, notes=("it is a PDF",)),
     )
-    write_reports(results, tmp_path, ["A stray."], ["A change."])
+    write_reports(results, tmp_path, ["A stray."], [Change(NOON, "bo", "A change.")], ["A mark."])
     html = (tmp_path / "report.html").read_text("utf-8")
-    part = {k: text_of(v) for k, v in re.findall(r'(?s)<section id="(\w+)">(.*?)</section>', html)}
+    part = sections(tmp_path)
     assert "log_loss 25% 1 / 4" in part["exercises"]
     assert "0% to 10%: 6 students" in html and "90% to 100%: 2 students" in html
     assert re.search("2 students.*sum not mean.*Cy · Dee 1 student.*ones only", part["mistakes"])
     assert "2 students log_loss return 0 Eli · Fen 1 student log_loss" in part["unrecognised"]
     assert re.search("ivo Unreadable It is a PDF. Hana Look at this.*A stray", part["attention"])
-    assert "A change." in part["changes"]
+    assert "1 Mar 12:00 Bo : A change." in part["changes"]
+    assert "A mark." in part["aside"]
+
+
+def test_holds_are_grouped_by_remedy_and_count_as_waiting(tmp_path):
+    def held(name, remedy, score=None, **more):
+        one = student(name, "held", score, remedy=remedy, message=f"{name}'s cause.", **more)
+        return replace(one, status="needs_marking", score=score or 0)
+
+    results = lesson(
+        held("Ada", "Add the file."),
+        held("Bo", "Install it.", answer="import seaborn", saved_check="✓ passes", example="line"),
+        held("Cy", "Install it."),
+        held("Dee", "Install it.", 4, marked_by_hand=True),
+        student("Eli", mistake="ones-only"),
+    )
+    write_reports(results, tmp_path)
+    part = sections(tmp_path)
+    assert re.search(
+        "2 students Held Install it. Bo : log_loss Bo&#39;s cause. line import seaborn Their saved "
+        "check showed ✓ passes .* Cy : .* 1 student Held Add the file. Ada",
+        part["attention"],
+    )
+    assert not re.search("Dee|Answers to mark|Nothing", part["attention"])
+    assert "log_loss 50% 2 / 4" in part["exercises"]
+    assert "unrecognised" not in part
+
+    bo, dee = (text_of(feedback_page(results, results.students[at])) for at in (1, 3))
+    assert "a person will look at it" in bo and "Bo&#39;s cause. Your code import seaborn" in bo
+    assert not re.search("Reread|Install it|Not right", bo)
+    assert "Marked by hand" in dee and "will look" not in dee
 
 
 def test_script_is_shown_and_never_run(page, tmp_path):
     fields = dict.fromkeys(("message", "example", "answer", "comment"), SCRIPT)
     ada = replace(student(SCRIPT, **fields), id="a#d%a", notes=(SCRIPT,), attention=(SCRIPT,))
-    write_reports(replace(lesson(ada), title=SCRIPT), tmp_path, [SCRIPT], [SCRIPT])
-    for path, times in (("feedback/a#d%a.html", 7), ("report.html", 10)):
+    held = student("zed", "held", None, remedy=SCRIPT, saved_check=SCRIPT, **fields)
+    results = replace(lesson(ada, replace(held, score=0)), title=SCRIPT)
+    write_reports(results, tmp_path, [SCRIPT], [Change(NOON, "zed", SCRIPT)], [SCRIPT])
+    for path, times in (("feedback/a#d%a.html", 7), ("report.html", 16)):
         page.goto((tmp_path / path).as_uri())
         assert page.evaluate("window.ran") is None
         assert page.locator("script, img").count() == 0
