@@ -1,12 +1,18 @@
 """What a person entered is never deleted, and never applied to an answer they did not see."""
 
+from datetime import datetime
+
 import pytest
 
 from grader import terminal
 from grader.commands.grade import grade_class
 from grader.commands.request import Request
 from grader.course.build import build_course
-from tests.courses import cell, changed, code, hand_in, sql
+from grader.gradebook.batch import Source, grade_all
+from grader.gradebook.opening import open_ledger
+from grader.intake.assignment import Assignment
+from grader.intake.handins import File, Handin
+from tests.courses import cell, changed, code, hand_in, raw, sql
 from tests.gradebook.homework import (
     ALSO_WRONG,
     REMEDY,
@@ -220,3 +226,18 @@ def test_names_and_missing_students_stay_without_the_roster(hw, tmp_path):
     roster.write_text("id,name\n4101,Nell VELLUM\n")
     students = hw.grade(roster, vellumnell_4101_88001_week=b"{").results.students
     assert [each.name for each in students] == ["Nell VELLUM"]
+
+
+def test_a_time_from_the_roster_stays_with_the_same_files_only(hw):
+    assignment, noon = Assignment(hw.course, "hw"), datetime(2027, 3, 1, 12)
+
+    def graded(work, submitted=None):
+        files = (File("week.ipynb", lambda: raw(work)),)
+        handin = Handin("ada", files, submitted=submitted, undated=not submitted)
+        with open_ledger(assignment) as ledger:
+            source = Source(has_roster=bool(submitted))
+            grade_all(StandIn(assignment, None), ledger, [handin], 1, source)
+        return hw.ada().submitted, hw.ada().undated
+
+    assert graded(WORK, noon) == graded(WORK) == (noon, False)
+    assert graded(notebook()) == (None, True)
