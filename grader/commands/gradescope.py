@@ -33,6 +33,8 @@ def run(root: Path, lesson: str) -> None:
 
 def _results(result: StudentResult, written: set[str]) -> dict[str, Any]:
     heading = ["Nothing was graded. Put this right and submit again:"] * (result.score is None)
+    if any(each.outcome == "held" for each in result.exercises.values()):
+        heading = ["This score is not final. Ask your instructor to look at the held answers."]
     return {
         # The format has no way to say "no score", so the status is given beside the 0.
         "score": result.score or 0,
@@ -47,8 +49,9 @@ def _results(result: StudentResult, written: set[str]) -> dict[str, Any]:
 
 
 def _test(name: str, result: ExerciseResult) -> dict[str, Any]:
-    output = "\n\n".join(filter(None, [result.example, result.message]))
-    marks = {"score": result.score, "max_score": result.max_score}
+    output = "\n\n".join(filter(None, [result.example, result.message, result.remedy]))
+    marks = {"score": result.score or 0.0, "max_score": result.max_score}
+    name += " (held for a person)" * (result.outcome == "held")
     return {"name": name, **marks, "output": output, "output_format": "text"}
 
 

@@ -19,7 +19,6 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[{,:'))
 
 # Parsed, three bytes of JSON can take seventy. So keys and values are counted first, and files
 # are parsed one at a time, which the interpreter's own lock makes no slower.
-VALUES = 8_000_000
 _PARSING = threading.Lock()
 
 
@@ -37,7 +36,7 @@ def looks_like_notebook(raw: bytes) -> bool:
 
 def _cells(raw: bytes) -> list[Any]:
     try:
-        notebook = json.loads(_affordable(raw) if len(raw) > VALUES else raw)
+        notebook = json.loads(_affordable(raw) if len(raw) > limits.JSON_VALUES else raw)
     except UnicodeDecodeError:
         raise Unreadable(_other_format(raw) or "cannot be decoded: it is not UTF-8 text") from None
     except RecursionError:
@@ -59,9 +58,9 @@ def _affordable(raw: bytes) -> str | bytes:
     if encoding != "utf-8":
         raw = raw.decode(encoding, "surrogatepass").encode(errors="surrogatepass")
     raw = _LINES.sub(_joined, raw)
-    if _count_values(raw) > VALUES:
+    if _count_values(raw) > limits.JSON_VALUES:
         raise Unreadable(
-            f"has more than the limit of {VALUES:,} JSON keys and values; clear its outputs"
+            f"has more than the limit of {limits.JSON_VALUES:,} JSON keys and values; clear its outputs"
         )
     return raw.decode(errors="surrogatepass")
 
@@ -81,7 +80,7 @@ def _count_values(raw: bytes) -> int:
         pieces = marks[start : start + limits.MB].split(b'"')
         count += sum(map(len, pieces[in_string::2]))
         in_string = (in_string + len(pieces) - 1) % 2
-        if count > VALUES:
+        if count > limits.JSON_VALUES:
             break
     return count
 

@@ -12,7 +12,6 @@ from grader.errors import Unreadable
 from grader.intake.handins import File, is_clutter, require_inside, require_plain
 
 # tarfile believes its headers, and can be made to spend any time and memory on them.
-_HEADER_BYTES = 16 * limits.MB
 _HEADER_FIELDS = 100
 _ENDLESS_NUMBER = re.compile(rb"(?<!\d)\d{200}")
 
@@ -20,7 +19,7 @@ _ENDLESS_NUMBER = re.compile(rb"(?<!\d)\d{200}")
 class _Headers(io.BytesIO):
     """A tar of which only so much may be read. Listing it seeks past the files themselves."""
 
-    room = _HEADER_BYTES
+    room = limits.TAR_HEADER_BYTES
 
     def read(self, size: int | None = -1, /) -> bytes:
         block = super().read(size)

@@ -38,7 +38,11 @@ class LessonScorer:
         trial = Trial(program, self.specs, start, work.saved.passed)
         glanced = trial.glance()
         sound = {name for name, attempt in glanced.items() if attempt.passed}
-        marks = {n: mark(self.lesson, trial, n, glanced.get(n), sound) for n in self.specs}
+        marks = {}
+        for name in self.specs:
+            marks[name] = mark(self.lesson, trial, name, glanced.get(name), sound)
+            if marks[name].passed and not marks[name].stand_ins:
+                sound.add(name)
         return {name: self._result(name, work, marks) for name in marks}, trial.transcript
 
     def _result(self, name: str, work: Repaired, marks: Mapping[str, Attempt]) -> ExerciseResult:

@@ -23,6 +23,7 @@ from tests.courses import (
     inserted,
     make_course,
     needs_sandbox,
+    position,
     raw,
     worked,
 )  # fmt: skip
@@ -112,11 +113,16 @@ def test_a_zip_handout_is_the_released_folder(tmp_path):
 
 def test_checks_hints_and_the_last_cell_as_a_student_sees_them(tmp_path):
     folder = released(FIRST, tmp_path)
-    saved = worked(sigmoid="return 1 / 1 + np.exp(-z)", logit="return np.log(odds(p))")
-    saved["cells"][-1:-1] = [code("import mine"), code("hint(sigmoid)"), code("hint('sigmoid')")]
+    saved = worked(
+        sigmoid="return 1 / 1 + np.exp(-z)",
+        logit="return np.log(odds(p))",
+        log_sigmoid="return -np.logaddexp(mine.zero, -z)",
+    )
+    inserted(saved, "setup", "import mine")
+    saved["cells"][-1:-1] = [code("hint(sigmoid)"), code("hint('sigmoid')")]
     saved["cells"] = [c for c in saved["cells"] if not c["source"].startswith("plots.")]
     (folder / FILE).write_bytes(raw(saved))
-    (folder / "mine.py").touch()
+    (folder / "mine.py").write_text("zero = 0")
     node = execute(inserted(saved, "setup", "odds = lambda p: p / (1 - p)"), folder)
     failure = shown(cell(node, "sigmoid-check"))
     for words in ("sigmoid(z)", "expected", "got", "Python divides before it adds"):
@@ -125,5 +131,29 @@ def test_checks_hints_and_the_last_cell_as_a_student_sees_them(tmp_path):
     assert "<svg" in cell(node, "sigmoid-check").outputs[0].data["text/html"]
     first, second, last = map(shown, node.cells[-3:])
     assert "Hint 1" in first and "Hint 2" not in first and "Hint 2" in second
+    last = " ".join(last.split())
     assert "logit passes here but not in the saved file (NameError: name 'odds'" in last
-    assert "mine.py will not be there" in last
+    assert "log_sigmoid uses mine.py" in last
+    assert "damage_risk may still earn marks: grading tries it with a right sigmoid" in last
+
+
+def test_a_check_says_beforehand_what_grading_may_not_manage(tmp_path):
+    notebook = worked(
+        logit="return np.log(p / (1 - p)) + 0 * np.row_stack([[0]])[0, 0]",
+        sigmoid="return 1 / (psutil.POSIX + np.exp(-z))",
+        log_sigmoid="return -np.logaddexp(zero, -z)",
+    )
+    spin = "def spin():\n    return 0 * sum(range(3 * 10**7))"
+    hurry = "import logitlab_kit.limits as limits\nlimits.NOTEBOOK_SECONDS = 0.1"
+    inserted(notebook, "setup", hurry, "import psutil, yaml", spin, "zero = spin()", "spin()")
+    del notebook["cells"][position(notebook, "damage_risk-check") + 1 :]
+    notebook["cells"] = [c for c in notebook["cells"] if not c["source"].startswith("plots.")]
+    node = execute(notebook, released(FIRST, tmp_path))
+    said = {
+        name: " ".join(shown(cell(node, f"{name}-check")).split())
+        for name in lesson(FIRST).exercises
+    }
+    assert "later versions will drop: `row_stack`" in said["logit"]
+    assert "sigmoid uses psutil" in said["sigmoid"] and "yaml" not in said["sigmoid"]
+    assert "log_sigmoid needs cells that took" in said["log_sigmoid"]
+    assert said["slope_in_g"] == "✓ slope_in_g passes."

@@ -87,3 +87,31 @@ def test_a_hidden_tests_source_and_inputs_do_not_leak(course):
         graded = grade(inserted(work, "squares_invalid_input", "print(seen)"))
     assert graded.result.exercises["problem1/correct_squares"].outcome == "crashed"
     assert "31337" not in repr(graded)
+
+
+@pytest.mark.parametrize(
+    ("test", "outcome"),
+    [
+        ("%%timeit -n1\nassert squares(1) == [2]", "wrong"),
+        ("%timeit -n 1 -r 1 assert squares(1) == [2]", "wrong"),
+        ("%%time\n%%capture\nassert squares(1) == [2]", "wrong"),
+        ("%%timeit\nassert squares(1) == [1]", "passed"),
+        ("%matplotlib inline\nassert squares(1) == [1]", "passed"),
+        ("%%bash\nexit 1", "held"),
+        ("!python -m pytest", "held"),
+        ("import no_such_test_library", "held"),
+    ],
+)
+def test_a_test_with_a_magic_is_run_or_held_and_never_passes_unseen(course, test, outcome):
+    work = with_test(course, test)
+    with grading(course, "ps1") as grade:
+        assert grade(work).result.exercises["problem1/correct_squares"].outcome == outcome
+
+
+def test_a_missing_library_is_held_only_where_an_answer_needs_it(course):
+    with grading(course, "ps1") as grade:
+        for body, outcome in (("absent.squares(n)", "held"), ("sqares(n)", "crashed")):
+            work = json.loads((course.root / "submitted/hacker/ps1/problem1.ipynb").read_bytes())
+            changed(work, "squares", source=f"import absent\ndef squares(n): return {body}")
+            result = grade(work, {"字" * 90 + ".txt": b"a name too long to write"}).result
+            assert result.exercises["problem1/correct_squares"].outcome == outcome

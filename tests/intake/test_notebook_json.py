@@ -26,7 +26,7 @@ with ThreadPoolExecutor(3) as pool:
 
 @pytest.fixture
 def small_limit(monkeypatch):
-    monkeypatch.setattr(notebook_json, "VALUES", 1000)
+    monkeypatch.setattr(notebook_json.limits, "JSON_VALUES", 1000)
 
 
 def printing(lines):
