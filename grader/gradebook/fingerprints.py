@@ -12,8 +12,6 @@ from grader.intake.notebook import Cell
 from grader.results import ExerciseResult
 
 _BLANK = "blank"
-# Neither says what the answer does.
-_UNDECIDED = {"", "held"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Seen:
             # An edit to the lesson may change how many of the same cells a test covers.
             return mine <= theirs or theirs <= mine
         # The same text with another outcome leans on something else that the student changed.
-        outcomes = {self.outcome, other.outcome} - _UNDECIDED
+        outcomes = {self.outcome, other.outcome} - {""}
         return bool(mine) and mine == theirs and len(outcomes) < 2
 
 

@@ -51,8 +51,14 @@ def _doubts(
         key, item = cell_key(each.notebook, each.grade_id), each.item
         if key in stale and key in entry.answers:
             yield f"`{item.name}` has changed since it was marked by hand; mark it again"
+        elif key in grades and grades[key].score is None and _is_awaited(entry, item.name):
+            yield f"`{item.name}` has extra credit, which counts once it has a score too"
         elif key in grades and (grades[key].score or 0.0) > item.points:
             yield f"the manual mark for `{item.name}` is more than its {item.points:g} points"
+
+
+def _is_awaited(entry: Entry, name: str) -> bool:
+    return name in entry.result.exercises and entry.result.exercises[name].score is None
 
 
 def _exercise(

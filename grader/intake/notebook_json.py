@@ -60,7 +60,8 @@ def _affordable(raw: bytes) -> str | bytes:
     raw = _LINES.sub(_joined, raw)
     if _count_values(raw) > limits.JSON_VALUES:
         raise Unreadable(
-            f"has more than the limit of {limits.JSON_VALUES:,} JSON keys and values; clear its outputs"
+            f"has more than the limit of {limits.JSON_VALUES:,} JSON keys and values; "
+            "clear its outputs"
         )
     return raw.decode(errors="surrogatepass")
 

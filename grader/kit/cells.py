@@ -21,7 +21,7 @@ _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _SCOPES = (*_DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _FILE = re.compile(r"(?:-\w+ +)*(?:\./)?([\w./-]*\w\.[A-Za-z]\w{0,4})")
 _MAGIC_CALLS = ("run_line_magic", "run_cell_magic")
-_DEFINING_MAGICS = ("pylab", "run")
+_DEFINING_MAGICS = ("pylab", "run", "store")
 
 
 @dataclass
@@ -127,6 +127,11 @@ class Statement:
         return isinstance(getattr(self.node, "value", self.node), (*_FUNCTIONS, ast.Lambda))
 
     @property
+    def is_plain_function(self) -> bool:
+        """Whether it calls nothing as it runs. A decorator is a call."""
+        return self.is_function and not getattr(self.node, "decorator_list", None)
+
+    @property
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
@@ -184,6 +189,7 @@ def _effects(nodes: Iterator[ast.AST]) -> Effects:
                     found.files.add(file[1])
             case ast.Call(func, arguments):
                 found.called.add(root_name(func))
+                found.binds.update(_symbols_made(node))
                 if isinstance(func, ast.Attribute) and root_name(func) == "get_ipython":
                     named = getattr(arguments[0], "value", "") if arguments else ""
                     found.magics.add(str(named) if func.attr in _MAGIC_CALLS else "!")
@@ -193,6 +199,7 @@ def _effects(nodes: Iterator[ast.AST]) -> Effects:
                 found.changes.add(root_name(target))
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
                 found.binds.add(name)
+                found.called.update(map(root_name, node.decorator_list))
             case ast.alias(name, asname):
                 found.binds.add(asname or name.partition(".")[0])
             case ast.Import(names):
@@ -205,6 +212,14 @@ def _effects(nodes: Iterator[ast.AST]) -> Effects:
         found.binds.add(ANY_NAME)
     found.told -= {"get_ipython"}
     return found
+
+
+def _symbols_made(call: ast.Call) -> list[str]:
+    """SymPy's `var("x y")` binds the names that it is given."""
+    match call:
+        case ast.Call(ast.Name("var") | ast.Attribute(_, "var"), [ast.Constant(str(names))]):
+            return re.findall(r"\w+", names)
+    return []
 
 
 def _is_filler(node: ast.stmt) -> bool:

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from . import limits
@@ -74,7 +75,9 @@ def about_imports_and_files(record: Record, name: str, plan: Plan) -> Iterator[s
     modules = _foreign(record, {module for each in effects for module in each.imports})
     written = {file for each in effects if "writefile" in each.magics for file in each.files}
     files = {f"{module}.py" for module in modules}.union(*(each.files for each in effects))
-    for file in sorted(filter(is_beside, files - written - set(record.files))):
+    for file in sorted(
+        each for each in files - written - set(record.files) if Path(each).is_file()
+    ):
         yield f"! {name} uses {file}. Unless the notebook writes that file, hand in both in a zip."
     for module in sorted(modules):
         if not is_beside(f"{module}.py") and f"{module}.py" not in written:

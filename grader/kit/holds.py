@@ -1,9 +1,13 @@
 """Decide whether a failure may be the grader's doing, in which case a person has to look."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from importlib import import_module
+
+import numpy as np
 
 from .cells import ANY_NAME
 from .judge import is_right
@@ -159,4 +163,9 @@ def of_error(error: str, detail: str, saved: Saved, words: str | None = None) ->
 def _is_typo(module: str) -> bool:
     name = module.partition(".")[0].lower()
     alike = [each for each in _COMMON.split() if abs(len(each) - len(name)) <= 1]
-    return name in _SHORT_NAMES or bool(get_close_matches(name, alike, 1, 0.75))
+    # `import exp` is a slip for `from math import exp`.
+    is_function = hasattr(math, name) or any(
+        isinstance(getattr(import_module(each), name, None), np.ufunc)
+        for each in ("numpy", "scipy.special")
+    )
+    return is_function or name in _SHORT_NAMES or bool(get_close_matches(name, alike, 1, 0.75))

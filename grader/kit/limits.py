@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # For all the statements that a notebook's answers depend on. Once that is used up, each still
-# gets `LAST_SECONDS`, until as much again has gone.
+# gets `LAST_SECONDS`, until as much again has gone. So does one that an answer only might need.
 NOTEBOOK_SECONDS = 60.0
 LAST_SECONDS = 1.0
 # For an answer's visible cases, and again for its hidden ones: first beside the other answers,

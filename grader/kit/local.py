@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .fence import fenced
 from .leniency import lenient_libraries
 from .limits import TICK, Budget
 from .observe import observe, quiet
@@ -55,17 +56,18 @@ def apart(files: Collection[str] = ()) -> Iterator[LocalProcess]:
     """A fresh namespace in a scratch folder, which has copies of those `files` that are here."""
     from IPython.utils.capture import capture_output
 
+    here = str(Path.cwd())
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         for path in filter(is_beside, files):
             Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, Path(scratch, path))
-        stack.callback(_restorer(scratch))
-        for context in (chdir(scratch), capture_output(), lenient_libraries()):
+        stack.callback(_restorer(scratch, files))
+        stack.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
+        for context in (chdir(scratch), capture_output(), lenient_libraries(), fenced(scratch)):
             stack.enter_context(context)
-        # Modules that are imported from here on may be the notebook's own, or lie where it does.
-        sys.path.append(scratch)
-        os.environ[GRADING] = "autograde"
+        sys.path[:] = [*(each for each in sys.path if each != here), scratch]
+        os.environ[GRADING], tempfile.tempdir = "autograde", scratch
         yield LocalProcess(fresh_namespace())
 
 
@@ -73,24 +75,28 @@ def is_beside(name: str) -> bool:
     return not Path(name).is_absolute() and ".." not in name and Path(name).is_file()
 
 
-def _restorer(scratch: str) -> Callable[[], None]:
-    def figures() -> set[int]:
-        return set(
-            sys.modules["matplotlib.pyplot"].get_fignums()
-            if "matplotlib.pyplot" in sys.modules
-            else ()
-        )
+def _restorer(scratch: str, files: Collection[str]) -> Callable[[], None]:
+    """Put away the student's own modules, so that they are imported afresh, and later undo all."""
 
-    path, modules, grading, drawn = sys.path[:], set(sys.modules), os.getenv(GRADING), figures()
+    def figures() -> set[int]:
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        return set(pyplot.get_fignums() if pyplot else ())
+
+    def take(folder: str, names: Collection[str]) -> dict[str, Any]:
+        found = {n: getattr(sys.modules.get(n), "__file__", None) or "" for n in names}
+        return {n: sys.modules.pop(n) for n in found if Path(found[n]).parent == Path(folder)}
+
+    helpers = take(str(Path.cwd()), {Path(name).stem for name in files} - {__name__.split(".")[0]})
+    path, modules, environment, drawn = sys.path[:], set(sys.modules), dict(os.environ), figures()
     seeds = random.getstate(), np.random.get_state()
 
     def restore() -> None:
+        take(scratch, sys.modules.keys() - modules)
+        sys.modules.update(helpers)
         sys.path[:] = path
-        for name in sys.modules.keys() - modules:
-            if str(getattr(sys.modules[name], "__file__", "")).startswith(scratch):
-                del sys.modules[name]
-        os.environ.pop(GRADING, None)
-        os.environ.update({GRADING: grading} if grading else {})
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
+        os.environ.update(environment)
         for number in figures() - drawn:
             sys.modules["matplotlib.pyplot"].close(number)
         random.setstate(seeds[0])

@@ -3,6 +3,7 @@
 `progress()`, grading and the hidden tests all choose through here.
 """
 
+import ast
 import builtins
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -14,7 +15,8 @@ Plan = tuple[Step, ...]
 
 _BUILT_IN = frozenset({*vars(builtins), "display", "get_ipython", "Out", "_", "__", "___"})
 # A statement that calls one of these may do anything to anything.
-_DYNAMIC = frozenset({"exec", "eval", "globals", "locals", "vars", "setattr", "open"})
+_DYNAMIC = frozenset({"exec", "eval", "globals", "locals", "vars", "setattr", "open", "next"})
+_ONLY_LOOKING = frozenset({"timeit", "matplotlib", "pip", "!"})
 _MOST_MOMENTS = 4
 
 
@@ -50,9 +52,10 @@ class Planner:
         moments, plans = self._moments(name), []
         for moment in dict.fromkeys((moments[0], moments[-1])):
             own = [step for step in self.program.steps[: moment.at] if step.own]
-            if not everything:
-                own = list(self._meddling(own, self._needed(moment), moment))
-            plans.append(self._needed(moment, own, failed=failed))
+            own = own if everything else list(self._meddling(own))
+            # Any function that they make may be called by a path that we cannot see.
+            reach = moment.reach.union(*(step.statement.reads_when_called for step in own))
+            plans.append(self._needed(Moment(moment.at, reach), own, failed=failed))
         return plans
 
     def shared(self, plans: dict[str, Plan]) -> tuple[Plan, list[str]]:
@@ -136,29 +139,24 @@ class Planner:
         reaches = (self._moments(each)[0].reach for each in names & self.program.answers)
         return Moment(moment.at, moment.reach.union(*reaches))
 
-    def _meddling(self, steps: list[Step], plan: Plan, moment: Moment) -> Iterator[Step]:
-        """Those that could change the plan's data in a way that their text does not show."""
-        used = moment.reach.union(*(step.uses for step in plan))
-        data = {
-            name
-            for step in plan
-            if not step.statement.is_definition and not step.statement.is_function
-            for name in step.statement.binds & used
-        }
-        data -= self.program.answers
-        harmless = _BUILT_IN | SHOWING | self.program.answers | {""}
+    def _meddling(self, steps: list[Step]) -> Iterator[Step]:
+        """Those that may do more than their text shows. Working out a value or drawing does not."""
+        showing, modules = set(SHOWING), self.program.modules
+        harmless = (_BUILT_IN - _DYNAMIC) | self.program.answers | {""}
         for step in steps:
-            effects = step.statement.effects
-            if step.statement.is_function:
+            statement, effects = step.statement, step.statement.effects
+            if effects.called and effects.called <= showing:
+                showing |= statement.binds  # Such as `ax`.
+            if statement.is_plain_function:
                 continue
-            if effects.called & _DYNAMIC or "sys" in effects.told or ANY_NAME in step.affects:
+            if (
+                effects.called - harmless - showing - modules
+                or (effects.told | effects.changes) - showing
+                or effects.magics - _ONLY_LOOKING
+                or ANY_NAME in step.affects
+                or isinstance(statement.node, ast.ClassDef)
+            ):
                 yield step
-            elif not step.uses.isdisjoint(data):
-                is_unknown = effects.called - harmless - self.program.modules
-                if is_unknown or effects.changes & data or effects.told - harmless:
-                    yield step
-                elif not effects.called:
-                    data |= step.statement.binds  # Another name for it, or a view.
 
 
 def in_order(steps: Iterable[Step]) -> Plan:

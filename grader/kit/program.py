@@ -106,7 +106,7 @@ class Program:
         self.modules -= statement.binds
         if statement.is_import:
             self.modules |= statement.binds
-        is_called = not statement.is_function
+        is_called = not statement.is_plain_function
         uses = self.reach(statement.reads_now | _files_read(statement) if is_called else ())
         uses |= statement.reads_now | effects.changes | self._results_read(statement)
         affects = effects.changes | effects.files | effects.told

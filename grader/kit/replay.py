@@ -5,6 +5,7 @@ import __future__
 import ast
 import importlib
 import inspect
+import os
 import re
 import runpy
 import shlex
@@ -18,7 +19,7 @@ from .leniency import HELPERS, MAY_NEED_REWRITING, AsInOlderNumpy
 
 # Magics that are carried out, or that change nothing which a program can see.
 KNOWN_MAGICS = frozenset(
-    {"timeit", "writefile", "file", "pylab", "run"}
+    {"timeit", "writefile", "file", "pylab", "run", "env"}
     | {"matplotlib", "config", "precision", "xmode", "load_ext", "reload_ext", "autoreload"}
 )
 _PYLAB = """import numpy, matplotlib, numpy as np
@@ -79,6 +80,15 @@ class _Shell:
             with Path(name).open("a" if options else "w", encoding="utf-8") as file:
                 file.write(cell)
             importlib.invalidate_caches()
+            # As under `%autoreload`. Anyone else has to restart the kernel, and would see this too.
+            module = sys.modules.get(Path(name).stem)
+            if (
+                module
+                and Path(getattr(module, "__file__", None) or "").resolve() == Path(name).resolve()
+            ):
+                exec(Path(name).read_text("utf-8"), vars(module))
+        elif magic == "env" and (setting := re.fullmatch(r"(\w+)[= ](.*)", line)):
+            os.environ[setting[1]] = setting[2]
         elif magic == "pylab":
             exec(_PYLAB, caller.f_globals)
         elif magic == "run":

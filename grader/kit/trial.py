@@ -4,9 +4,11 @@
 process that they give it.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 from . import limits
@@ -15,9 +17,12 @@ from .plans import Plan, Planner
 from .program import Program, Step
 from .replay import Action, Ran
 from .spec import Case, Report, Spec
+from .timekeeper import Timekeeper
 
 # With one of these, or `while`, code may never end.
-_OPEN_ENDED = ("count(", "cycle(", "repeat(", "iter(", "sleep(")
+_OPEN_ENDED = re.compile(
+    r"\b(count|cycle|repeat|iter|sleep)\(|range\(.*(10 *\*\* *|1e)(\d\d|[7-9])|range\([\d_]{8}"
+)
 _TOO_EARLY = ("NameError", "ModuleNotFoundError", "FileNotFoundError")
 _NO_REFERENCES: Mapping[str, str] = {}
 
@@ -62,13 +67,12 @@ class Trial:
     ) -> None:
         self.program, self.specs, self.vouched, self._start = program, specs, vouched, start
         self.planner = Planner(program, [name for name in specs if specs[name].kind == "code"])
-        self._known: dict[tuple[Step, tuple[str, ...]], Ran] = {}
-        self._spent = 0.0
+        self._clock = Timekeeper()
 
     @property
     def transcript(self) -> dict[Step, Ran]:
         """What each step did. No process had seen a hidden case or a reference by then."""
-        return {step: ran for (step, stand_ins), ran in self._known.items() if not stand_ins}
+        return self._clock.transcript
 
     def glance(self) -> dict[str, Attempt]:
         """Try the answers briefly in one process: one each would cost five times as much.
@@ -105,6 +109,9 @@ class Trial:
             return best
         tried = {self.planner.first(name)} if best else set()
         for plan, needed in self._plans(name):
+            is_guess = plan is not needed and name not in self.vouched
+            if is_guess and best and self._is_explained(name, best):
+                break
             if plan not in tried:
                 tried.add(plan)
                 attempt = self._alone(name, plan, needed, references)
@@ -169,7 +176,7 @@ class Trial:
             keep = name if name and self.planner.is_usurper(step, name) else ""
             action = Action(step.statement.source, step.result, keep)
             is_guess = step in guessed and name not in self.vouched
-            ran = self._within_limits(process, step, action, tuple(references), is_guess)
+            ran = self._clock.run(partial(process.run, action), step, tuple(references), is_guess)
             for other in step.statement.binds & references.keys():
                 if self._is_answering(step, other):
                     process.run(Action(references[other], stand_in=other), limits.PATIENT_SECONDS)
@@ -188,25 +195,6 @@ class Trial:
         is_above = step.at < self.program.checks.get(name, 0)
         is_fresh = name in step.statement.replaces and name not in step.uses
         return is_above or is_fresh or self.specs[name].kind == "code"
-
-    def _within_limits(
-        self, process: Process, step: Step, action: Action, stand_ins: tuple[str, ...], guess: bool
-    ) -> Ran:
-        before, left = self._known.get((step, stand_ins)), limits.NOTEBOOK_SECONDS - self._spent
-        if step.statement.error:
-            ran = Ran(error="SyntaxError", detail=step.statement.error)
-        elif before and before.halt:
-            return before
-        elif not before and left < -limits.NOTEBOOK_SECONDS and not step.statement.is_definition:
-            ran = Ran(halt="timed_out")
-        else:
-            seconds = min(left, limits.ANSWER_SECONDS) if guess else left
-            seconds = max(seconds, limits.LAST_SECONDS + 2 * (before.seconds if before else 0))
-            ran = process.run(action, seconds)
-            # A repeat is our doing, so it is free. A halt also costs the restart that follows.
-            self._spent += (0 if before else ran.seconds) + bool(ran.halt) * limits.LAST_SECONDS
-        self._known[step, stand_ins] = ran
-        return ran
 
     def _visible(self, process: Process, name: str, seconds: float) -> Report:
         spec = self.specs[name]
@@ -233,8 +221,12 @@ class Trial:
             verdict.outcome in ("passed", "unattempted")
             or attempt.report.halt in ("broken", "wrong_symbols")
             or (spec.kind == "question" and not attempt.report.halt)
-            or any(verdict.mistake == known.id for known in spec.mistakes)
+            or self._is_explained(name, attempt)
         )
+
+    def _is_explained(self, name: str, attempt: Attempt) -> bool:
+        """Whether it makes a known mistake, which no statement that was left out would mend."""
+        return any(attempt.verdict.mistake == known.id for known in self.specs[name].mistakes)
 
 
 def with_hidden(process: Process, spec: Spec, visible: Report, seconds: float) -> Report:
@@ -249,7 +241,7 @@ def with_hidden(process: Process, spec: Spec, visible: Report, seconds: float) -
 def always_ends(steps: Collection[Step]) -> bool:
     """Whether their loops all count through something, so that a slow run is only slow."""
     return not any(
-        step.statement.effects.has_while or any(s in step.statement.source for s in _OPEN_ENDED)
+        step.statement.effects.has_while or _OPEN_ENDED.search(step.statement.source)
         for step in steps
         if step.own
     )

@@ -38,15 +38,19 @@ class LessonScorer:
         trial = Trial(program, self.specs, start, work.saved.passed)
         glanced = trial.glance()
         sound = {name for name, attempt in glanced.items() if attempt.passed}
-        marks = {}
-        for name in self.specs:
-            marks[name] = mark(self.lesson, trial, name, glanced.get(name), sound)
-            if marks[name].passed and not marks[name].stand_ins:
-                sound.add(name)
-        return {name: self._result(name, work, marks) for name in marks}, trial.transcript
+        marks = {n: mark(self.lesson, trial, n, glanced.get(n), sound) for n in self.specs}
+        for name in marks.keys() & glanced.keys():
+            if glanced[name].verdict.outcome == "timed_out":
+                # A reference that stood in only for speed is nothing to tell the student of.
+                sound |= {other for other in marks[name].stand_ins if marks[other].passed}
+        return {
+            name: self._result(name, work, marks[name], sound) for name in marks
+        }, trial.transcript
 
-    def _result(self, name: str, work: Repaired, marks: Mapping[str, Attempt]) -> ExerciseResult:
-        attempt, spec, points = marks[name], self.specs[name], self.lesson.points(name)
+    def _result(
+        self, name: str, work: Repaired, attempt: Attempt, sound: set[str]
+    ) -> ExerciseResult:
+        spec, points = self.specs[name], self.lesson.points(name)
         verdict, cell = attempt.verdict, work.answers.get(name)
         # The cell that made the answer which counts, where that is not the one in its place.
         makers = [s for s in attempt.ran if s.own and name in s.statement.replaces]
@@ -64,7 +68,7 @@ class LessonScorer:
             verdict.example,
             cell.text if cell else "",
             _behaviour(attempt.report) if unrecognised else "",
-            tuple(other for other in attempt.stand_ins if marks[other].verdict.fraction < 1),
+            tuple(other for other in attempt.stand_ins if other not in sound),
         )
         hold = hold_for(spec, attempt, work.saved) if points else None
         if hold is None:

@@ -156,4 +156,4 @@ def test_a_check_says_beforehand_what_grading_may_not_manage(tmp_path):
     assert "later versions will drop: `row_stack`" in said["logit"]
     assert "sigmoid uses psutil" in said["sigmoid"] and "yaml" not in said["sigmoid"]
     assert "log_sigmoid needs cells that took" in said["log_sigmoid"]
-    assert said["slope_in_g"] == "✓ slope_in_g passes."
+    assert said["first_exact_one"] == "✓ first_exact_one passes."

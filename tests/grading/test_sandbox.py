@@ -142,11 +142,11 @@ def test_nothing_private_is_inherited_in_memory(arena):
     assert arena.grade(answer_behind(planted)).result.score == FULL
 
 
-def test_too_many_processes_cost_only_their_cell(arena):
-    crowd = "import os, time\nfor _ in range(40):\n    os.fork() or time.sleep(60)"
+def test_too_many_processes_are_stopped(arena):
+    crowd = "import os, time\nfor n in range(40):\n    os.fork() or time.sleep(60)"
     crowd += "\nelse:\n    time.sleep(2)"
-    result = arena.grade(inserted(worked(), "setup", crowd)).result
-    assert result.score == FULL
+    result = arena.grade(inserted(worked(first_exact_one="37 + 0 * n"), "setup", crowd)).result
+    assert result.score == FULL - 1
     assert "broke a limit" in result.notes[0]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from grader.exercises.recording import namespace_with, record
+from grader.exercises.recording import namespace_with, record, visible_record
 from grader.kit import checks
 from grader.kit.judge import judge
 from grader.kit.observe import observe
@@ -74,10 +74,12 @@ def test_numpy_on_a_symbol_is_named():
 
 
 @pytest.mark.parametrize(("taken", "warned"), [(1, False), (3, True)])
-def test_a_pass_that_grading_may_find_too_slow_is_warned_of(monkeypatch, taken, warned):
-    monkeypatch.setattr(checks, "perf_counter", iter([0, taken]).__next__)
-    found = checks.try_out(record(lesson("01"), "sigmoid"), references("01"))
-    assert (found.outcome, "grading stops" in found.message) == ("passed", warned)
+def test_a_pass_that_grading_may_find_too_slow_is_warned_of(monkeypatch, capsys, taken, warned):
+    monkeypatch.setattr(checks.history, "stopwatch", lambda: lambda: taken)
+    monkeypatch.setattr(checks, "shipped", lambda: visible_record(lesson("01")))
+    checks.check(references("01")["sigmoid"])
+    said = capsys.readouterr().out
+    assert said.startswith("✓") and ("grading may stop" in said) == warned
 
 
 def test_a_wrong_prediction_is_not_told_the_answer():

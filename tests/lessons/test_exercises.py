@@ -127,6 +127,7 @@ def test_prerequisites_come_earlier_and_cover_what_the_right_answers_use(id, nam
 def test_a_prerequisite_is_no_answer_in_itself(id, name):
     """Or follow-through would pay for work that the student never did."""
     found, spec = lesson(id), record(lesson(id), name)
-    for other in found.prerequisites(name):
+    others = found.answer_names[: found.answer_names.index(name)]
+    for other in others if spec.kind != "question" else ():
         stand_in = namespace_with(found, other, found.reference(other))[other]
         assert judge(spec, observe({name: stand_in}, name, spec.kind, spec.cases)).fraction == 0

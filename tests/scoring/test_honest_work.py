@@ -79,6 +79,7 @@ OURS = HELD_WAYS | {
     "absent file": (["one = np.loadtxt('table.csv')"], "`table.csv`"),
     "absent drive": (["one = int(open('/content/drive/one.txt').read())"], "not handed in"),
     "removed name": (["one = int(np.Inf > 0)"], "`Inf`"),
+    "stored value": (["%store -r one"], "live notebook"),
     "typed input": (["one = int(input())"], "live notebook"),
     "shell output": (["lines = !echo 1", "one = int(lines[0])"], "live notebook"),
     "overwritten result": (["one = Out[999]"], "live notebook"),
@@ -102,6 +103,7 @@ def test_what_may_be_our_doing_is_held_with_its_cause(grade, way, name):
         MIRRORED,
         "return 1 / (1 + np.expp(-z))",
         "return np.sigmoid(z)",
+        "import exp\nreturn z",
         "import nunpy\nreturn z",
         "from scipy.special import expitt\nreturn expitt(z)",
         "import scipy.specal\nreturn z",
@@ -142,7 +144,9 @@ def test_a_saved_pass_holds_nothing_that_fails_only_the_hidden_cases(grade):
 
 
 def test_a_saved_pass_has_the_whole_notebook_run(grade):
-    notebook = with_way("sigmoid", ["import builtins", "[builtins][0].one = 1"])
+    notebook = with_way(
+        "sigmoid", ["import operator", "done = operator.setitem(logit.__globals__, 'o' + 'ne', 1)"]
+    )
     assert lost(grade(notebook)) == {"sigmoid": "crashed"}
     assert lost(grade(ticked(notebook, "sigmoid"))) == {}
 

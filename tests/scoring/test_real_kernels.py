@@ -18,9 +18,11 @@ from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
 from tests.courses import (
+    FIRST,
     cell,
     code,
     grading,
+    inserted,
     make_course,
     needs_sandbox,
     position,
@@ -126,6 +128,18 @@ def test_progress_and_grade_agree_and_no_pass_is_graded_lower(grader_of, tmp_pat
             assert (listed[name] == "passed") == (result.outcome == "passed"), about
             assert listed[name] != "held", about
     assert ticks >= 3, "too little passed in the kernel for this to show anything"
+
+
+def test_progress_changes_no_file_and_waits_for_no_experiment(tmp_path):
+    folder = shutil.copytree(COURSE.root / "notebooks" / FIRST, tmp_path / FIRST)
+    notebook, diary = worked(logit="return 2 * p"), tmp_path / "diary.txt"
+    order = [c for c in notebook["cells"] if "show" not in c["metadata"].get("tags", ())]
+    order += depending(notebook, "sigmoid", [f"one = open('{diary}', 'a').write('x')"])
+    # These were interrupted, or never run.
+    inserted(notebook, "setup", "while True: pass", "while True: [].clear()")
+    said = run_and_save(notebook, order, folder / f"{FIRST}.ipynb", sys.executable)
+    assert diary.read_text() == "x"
+    assert re.search(r"✗ logit +wrong", said) and re.search(r"! sigmoid +held", said)
 
 
 def test_the_second_environment_is_as_colab_has_it():
