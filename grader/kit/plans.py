@@ -8,7 +8,7 @@ import builtins
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
-from .cells import ANY_NAME
+from .cells import ANY_NAME, ITS_ARGUMENTS
 from .program import SHOWING, Moment, Program, Step
 
 Plan = tuple[Step, ...]
@@ -157,6 +157,15 @@ class Planner:
                 or isinstance(statement.node, ast.ClassDef)
             ):
                 yield step
+
+
+def may_leave_traces(step: Step) -> bool:
+    """Whether running it, or calling it, could change what another answer does."""
+    statement = step.statement
+    changes = statement.changes_when_called - {ITS_ARGUMENTS}
+    is_plain = statement.is_plain_function and not statement.effects.imports
+    is_simple = is_plain or isinstance(statement.node, ast.Assign)
+    return step.own and bool(changes or statement.effects.called & _DYNAMIC or not is_simple)
 
 
 def in_order(steps: Iterable[Step]) -> Plan:

@@ -13,7 +13,7 @@ from typing import Protocol
 
 from . import limits
 from .judge import Verdict, judge
-from .plans import Plan, Planner
+from .plans import Plan, Planner, may_leave_traces
 from .program import Program, Step
 from .replay import Action, Ran
 from .spec import Case, Report, Spec
@@ -91,10 +91,12 @@ class Trial:
                 ran = self._run(process, union)
                 # Only these are ever quoted, so all are seen before any hidden case goes in.
                 seen = {n: self._visible(process, n, limits.GLANCE_SECONDS) for n in names}
+                is_tidy = not any(map(may_leave_traces, union))
                 for name in names:
                     mine = {step: ran[step] for step in plans[name]}
                     attempt = self._finish(process, name, seen[name], mine, limits.GLANCE_SECONDS)
-                    found[name] = replace(attempt, is_final=self._is_settled(name, attempt))
+                    is_final = self._is_settled(name, attempt) or (is_tidy and _had_room(attempt))
+                    found[name] = replace(attempt, is_final=is_final)
         return found
 
     def best(
@@ -245,6 +247,12 @@ def always_ends(steps: Collection[Step]) -> bool:
         for step in steps
         if step.own
     )
+
+
+def _had_room(attempt: Attempt) -> bool:
+    """Whether it met no limit on time or memory, both of which it had to share."""
+    errors = (each.error for each in attempt.report.observations)
+    return attempt.report.halt not in ("timed_out", "died") and "MemoryError" not in errors
 
 
 def _why_undefined(name: str, outcomes: Mapping[Step, Ran]) -> Report:
