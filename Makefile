@@ -17,6 +17,8 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --allow-untyped-defs --no-check-untyped-defs --no-warn-return-any exercises
+	for lesson in solutions/*; do $(BIN)/mypy --no-warn-return-any $$lesson/plots.py $$lesson/data || exit 1; done
 	$(BIN)/logitlab build --check
 
 # Colab's Python and NumPy, in which some tests run students' notebooks.

@@ -19,6 +19,14 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail any test that is skipped.")
 
 
+def pytest_sessionstart(session):
+    if not hasattr(session.config, "workerinput"):
+        from grader.course.build import build_kits
+        from grader.exercises.folder import Course
+
+        build_kits(Course.shipped())
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield

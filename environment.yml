@@ -15,6 +15,7 @@ dependencies:
   - jupyterlab>=4.2
   - matplotlib-base>=3.8
   - mypy>=1.11
+  - nbclient>=0.10
   - nbformat>=5.10
   - nbgrader>=0.9.5,<0.10
   - nbval>=0.11

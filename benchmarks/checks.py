@@ -1,14 +1,16 @@
 """Prove the checks: python -m benchmarks.checks [LESSON ...] [--secrets N]
 
-Every mutant of a reference answer must fail the visible check unless it is declared equivalent,
+Every mutant of a reference answer must fail the visible check unless it is in equivalent.toml,
 and every right form must earn full marks whatever the secret.
 """
 
 import argparse
 import signal
 import sys
+import tomllib
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.mutants import mutants
 from grader.exercises.folder import Course
@@ -21,6 +23,9 @@ from grader.kit.spec import Spec
 
 class _Endless(BaseException):
     pass
+
+
+_EQUIVALENT = tomllib.loads(Path(__file__).with_name("equivalent.toml").read_text("utf-8"))
 
 
 def _stop(number: int, frame: object) -> None:
@@ -41,7 +46,7 @@ def passes(lesson: Lesson, spec: Spec, spelling: str) -> bool:
 
 def mutation(lesson: Lesson, name: str) -> Iterator[tuple[str, str]]:
     """For each mutant: caught, equivalent or SURVIVED, and a line about it."""
-    reasons = dict(lesson.exercises[name].equivalent or {})
+    reasons = dict(_EQUIVALENT.get(lesson.id, {}).get(name, {}))
     for label, spelling in mutants(lesson.reference(name)).items():
         if not passes(lesson, record(lesson, name), spelling):
             yield "caught", label

@@ -8,8 +8,8 @@ from typing import Any
 import nbformat
 from nbclient import NotebookClient
 
-from grader.exercises.folder import Course
-from grader.exercises.lesson import Lesson, check_id, grading_of
+from grader.exercises.folder import Course, grading_of
+from grader.exercises.lesson import Lesson, check_id
 from grader.intake.assignment import Assignment
 
 _LIBRARIES = """import ipywidgets, numpy, scipy.special, sympy

@@ -26,7 +26,7 @@ Target = Annotated[Path | None, typer.Option(help="The file to write, or a folde
 
 
 def _here(lesson: str) -> tuple[Course, str]:
-    course = Course.find(Path.cwd())
+    course = Course.find(Path.cwd()).require_current()
     return course, course.resolve(lesson)
 
 
@@ -65,7 +65,7 @@ def build(
     """Regenerate notebooks/ from solutions/."""
     from grader.course.build import build_course
 
-    course = Course.find(Path.cwd())
+    course = Course.find(Path.cwd()).require_current()
     stale = build_course(course, write=not check)
     for path in stale:
         print("Out of date:" if check else "Updated", path.relative_to(course.root))

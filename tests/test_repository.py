@@ -21,7 +21,7 @@ LAYERS = [
     {"intake", "sandbox"},
     {"grading.release", "grading.__init__"},
     {"exercises"},
-    {"settings"},
+    {"settings", "notebook_json"},
     {"kit", "errors", "files", "limits", "results", "startup", "__init__"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}

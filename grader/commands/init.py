@@ -5,7 +5,7 @@ from pathlib import Path
 
 from grader.course.build import build_course
 from grader.errors import UserError
-from grader.exercises.folder import Course
+from grader.exercises.folder import KIT, Course
 from grader.lms import COURSE_TOML
 
 _PRIVATE = """.secret .grading.lock gradebook.db* backups/ submitted/ autograded/ feedback/
@@ -23,14 +23,15 @@ def init_course(folder: Path) -> Course:
 def copy_course(folder: Path) -> Course:
     """The shipped lessons and declarations, with a fresh secret, and nothing yet built."""
     shipped, course = Course.shipped(), Course(folder.resolve())
-    (folder / "exercises").mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
-    clutter = shutil.ignore_patterns(".*", "__pycache__")
+    clutter = shutil.ignore_patterns(".*", "__pycache__", KIT)
     shutil.copytree(shipped.solutions, course.solutions, ignore=clutter)
-    for path in filter(None, map(shipped.declarations, shipped.lesson_ids())):
-        shutil.copyfile(path, folder / "exercises" / path.name)
+    shutil.copytree(shipped.exercises, course.exercises, ignore=clutter)
     shutil.copyfile(shipped.root / "nbgrader_config.py", folder / "nbgrader_config.py")
     (folder / "course.toml").write_text(COURSE_TOML, "utf-8")
-    (folder / ".gitignore").write_text("".join(f"/{name}\n" for name in _PRIVATE.split()))
+    (folder / ".gitignore").write_text(
+        "".join(f"/{name}\n" for name in _PRIVATE.split()) + f"{KIT}/\n__pycache__/\n"
+    )
     course.secret()
     return course

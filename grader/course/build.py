@@ -1,70 +1,123 @@
 """Generate `notebooks/`, and the kit beside each notebook, from `solutions/`."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-import nbformat
-
+from grader.course.proof import Proofs
 from grader.errors import UserError
-from grader.exercises.folder import Course
+from grader.exercises.folder import KIT, PACKAGE, Course
+from grader.exercises.kit_files import kit_files
 from grader.exercises.lesson import Lesson
-from grader.exercises.packing import KIT_FILE, pack, same_kit
 from grader.exercises.recording import BrokenExercise
-from grader.files import write_whole
-from grader.gradebook.opening import guard_gradebook, open_ledger
-from grader.grading.release import read_solution, release, with_hidden_tests
-from grader.intake.assignment import Assignment
-from grader.intake.handins import folder_files
+from grader.files import digest, files_under, write_whole
+from grader.settings import libraries
 
 
 def released_files(course: Course, lesson: str) -> dict[str, bytes]:
     """A lesson's folder as students get it."""
-    source = course.solutions / lesson
-    files = {file.name: (source / file.name).read_bytes() for file in folder_files(source)}
+    from grader.grading.release import released_text
+
+    files = course.lesson_files(lesson)
     for name in files:
         if name.endswith(".ipynb"):
-            master = with_hidden_tests(source / name, read_solution(source / name))
-            files[name] = (nbformat.writes(release(source / name, master)) + "\n").encode()
-    if course.declarations(lesson):
-        try:
-            kit = pack(Lesson(course, lesson))
-        except BrokenExercise as error:
-            raise UserError(str(error)) from error
-        if not same_kit(files.get(KIT_FILE, b"").decode(), kit):
-            files[KIT_FILE] = kit.encode()
-    return files
+            files[name] = released_text(course.solutions / lesson / name).encode()
+    try:
+        return files | (kit_files(Lesson(course, lesson)) if course.declarations(lesson) else {})
+    except BrokenExercise as error:
+        raise UserError(str(error)) from error
 
 
 def build_course(course: Course, write: bool) -> list[Path]:
     """Build every lesson, and enter it in the gradebook so that nbgrader's commands know it."""
+    from grader.gradebook.opening import guard_gradebook, open_ledger
+    from grader.intake.assignment import Assignment
+
     if write:
         guard_gradebook(course.root)
-    stale = build(course, course.lesson_ids(), write)
-    for lesson in course.lesson_ids() if write else ():
+    is_new = not (course.root / "gradebook.db").exists()
+    changed = _unbuilt(course, _BUILT)
+    stale = _build(course, changed, write)
+    for lesson in (course.lesson_ids() if is_new else changed) if write else ():
         with open_ledger(Assignment(course, lesson), guard=False):
             pass
+    if write:
+        _remember(course, _BUILT, changed)
     return stale
 
 
-def build(course: Course, lessons: Sequence[str], write: bool) -> list[Path]:
+def build_kits(course: Course) -> None:
+    """Only the kits, which git does not hold, so that a fresh checkout's notebooks can run."""
+    changed = _unbuilt(course, _KITS)
+    for lesson in filter(course.declarations, changed):
+        for name, content in kit_files(Lesson(course, lesson)).items():
+            for folder in _folders(course, lesson):
+                write_whole(folder / name, content)
+    _remember(course, _KITS, changed)
+
+
+def _build(course: Course, lessons: Iterable[str], write: bool) -> list[Path]:
     """The files that were out of date. Nothing is written unless every lesson can be built."""
     wanted: dict[Path, bytes | None] = {}
+    proofs, unproved = Proofs(course), []
     for lesson in lessons:
-        folder, files = course.root / "notebooks" / lesson, released_files(course, lesson)
+        files, (source, release) = released_files(course, lesson), _folders(course, lesson)
+        if write:
+            proofs.require(lesson, files)
+        elif not proofs.holds(lesson):
+            unproved = [proofs.path]
         # A stray notebook may be somebody's work, so only other files are cleared away.
-        present = folder_files(folder) if folder.is_dir() else []
-        wanted |= {folder / file.name: None for file in present if not file.name.endswith(".ipynb")}
-        wanted |= {folder / name: content for name, content in files.items()}
-        if KIT_FILE in files:
-            wanted[course.solutions / lesson / KIT_FILE] = files[KIT_FILE]
-    stale = [
-        path
-        for path, content in wanted.items()
-        if not path.exists() or path.read_bytes() != content
-    ]
+        wanted |= {path: None for path in files_under(release) if path.suffix != ".ipynb"}
+        wanted |= dict.fromkeys(files_under(source / KIT))
+        for name, content in files.items():
+            is_kit = name.startswith(f"{KIT}/")
+            for folder in (source, release) if is_kit else (release,):
+                if write or not is_kit or (folder / KIT).exists():
+                    wanted[folder / name] = content
+    stale = [p for p, content in wanted.items() if not p.exists() or p.read_bytes() != content]
     for path in stale if write else ():
-        if (content := wanted[path]) is None:
+        if (raw := wanted[path]) is None:
             path.unlink()
         else:
-            write_whole(path, content)
-    return stale
+            write_whole(path, raw)
+    # A kit counts as one thing.
+    named = (path.parent if path.parent.name == KIT else path for path in stale)
+    return [*dict.fromkeys(named), *unproved]
+
+
+def _folders(course: Course, lesson: str) -> tuple[Path, Path]:
+    return course.solutions / lesson, course.root / "notebooks" / lesson
+
+
+_BUILT, _KITS = ".built/all.json", ".built/kits.json"
+
+
+def _unbuilt(course: Course, record: str) -> list[str]:
+    states = _states(course, record)
+    return [id for id in course.lesson_ids() if states.get(id) != _state(course, id)]
+
+
+def _remember(course: Course, record: str, lessons: Iterable[str]) -> None:
+    states = _states(course, record) | {id: _state(course, id) for id in lessons}
+    write_whole(course.root / ".built/.gitignore", "*\n")
+    write_whole(course.root / record, json.dumps(states))
+
+
+def _states(course: Course, record: str) -> dict[str, str]:
+    with suppress(OSError, ValueError):
+        return dict(json.loads((course.root / record).read_bytes()))
+    return {}
+
+
+def _state(course: Course, lesson: str) -> str:
+    """Changes with whatever goes into a lesson's build, or came out of it."""
+    engine = [path for part in ("kit", "exercises") for path in files_under(PACKAGE / part)]
+    paths = [*engine, *(path for each in _folders(course, lesson) for path in files_under(each))]
+    proofs = Proofs(course)
+    return digest(
+        *(part for path in paths for part in (path.name, path.read_bytes())),
+        *libraries(course.root / "course.toml"),
+        proofs.subject(lesson),
+        str(proofs.holds(lesson)),
+    )

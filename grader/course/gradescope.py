@@ -3,7 +3,9 @@
 from importlib.metadata import requires
 from pathlib import Path
 
+from grader.course.build import released_files
 from grader.course.handout import target
+from grader.course.proof import Proofs
 from grader.exercises.folder import PACKAGE, Course
 from grader.files import write_whole, zipped
 from grader.intake.handins import folder_files
@@ -39,10 +41,13 @@ exec "$root/venv/bin/python" -m grader.commands.gradescope "$root" "$(cat lesson
 
 def write_autograder(course: Course, lesson: str, out: Path | None) -> Path:
     course.declarations(lesson)  # Refuses a lesson that has lost them.
-    # Earlier lessons supply functions, and later ones help to recognise a wrong file.
-    files = {f"course/solutions/{f.name}": f.read() for f in folder_files(course.solutions)}
-    for path in filter(None, map(course.find_declarations, course.lesson_ids())):
-        files[f"course/exercises/{path.name}"] = path.read_bytes()
+    Proofs(course).require(lesson, released_files(course, lesson))
+    # Other lessons supply functions, and help to recognise a wrong file.
+    files = {
+        f"course/exercises/{file.name}": file.read() for file in folder_files(course.exercises)
+    }
+    for id in course.lesson_ids():
+        files |= {f"course/solutions/{id}/{n}": raw for n, raw in course.lesson_files(id).items()}
     for file in folder_files(PACKAGE):
         if not file.name.startswith("bundled/"):
             files[f"grader/{file.name}"] = file.read()

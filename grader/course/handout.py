@@ -1,16 +1,20 @@
 """A lesson as one file to give to students."""
 
 import base64
+import hashlib
 import json
-import zlib
 from pathlib import Path
 
 from grader.course.build import released_files
+from grader.course.proof import Proofs
 from grader.errors import UserError
-from grader.exercises.folder import Course
-from grader.exercises.packing import KIT_FILE
+from grader.exercises.folder import Course, source_of
 from grader.files import write_whole, zipped
-from grader.intake.notebook import KIT_CELL_MARK
+from grader.kit.cells import statements
+from grader.kit.folding import MARK
+
+_TITLE = "# @title Run this first: the lesson's checks, data and figures"
+_GUARD = 'assert "lesson_files" in globals(), "Run the folded cell at the top first."'
 
 
 def write_handout(course: Course, lesson: str, single_file: bool, out: Path | None) -> Path:
@@ -20,6 +24,7 @@ def write_handout(course: Course, lesson: str, single_file: bool, out: Path | No
     else:
         name, content = f"{lesson}.zip", zipped({f"{lesson}/{n}": raw for n, raw in files.items()})
     path = target(course.root / "handouts", name, out)
+    Proofs(course).require(lesson, files)
     write_whole(path, content)
     return path
 
@@ -36,17 +41,34 @@ def target(default: Path, name: str, out: Path | None) -> Path:
 
 
 def _self_contained(lesson: str, files: dict[str, bytes]) -> bytes:
-    if files.keys() != {f"{lesson}.ipynb", KIT_FILE}:
-        raise UserError(f"{lesson} is not one notebook with its kit, so leave out --single-file.")
+    beside = {name: raw for name, raw in files.items() if not name.endswith(".ipynb")}
+    if files.keys() - beside.keys() != {f"{lesson}.ipynb"}:
+        raise UserError(f"{lesson} is not one notebook, so leave out --single-file.")
     notebook = json.loads(files[f"{lesson}.ipynb"])
-    payload = base64.b64encode(zlib.compress(files[KIT_FILE], 9)).decode()
-    source = [
-        f"{KIT_CELL_MARK}\n",
-        "import base64, importlib, pathlib, zlib\n",
-        f'pathlib.Path("{KIT_FILE}").write_bytes(zlib.decompress(base64.b64decode("{payload}")))\n',
-        "importlib.invalidate_caches()",
-    ]
+    code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    opened = {f for cell in code for s in statements(source_of(cell)) for f in s.effects.files}
+    for cell in code[:1]:
+        cell["source"] = f"{_GUARD}{MARK}\n{source_of(cell)}"
     folded = {"cellView": "form", "jupyter": {"source_hidden": True}, "editable": False}
+    source = _unpacking(lesson, zipped(beside), sorted(opened & beside.keys()))
     cell = {"cell_type": "code", "id": "kit", "metadata": folded, "source": source}
-    notebook["cells"].insert(1, cell | {"execution_count": None, "outputs": []})
+    at = min(1, notebook["cells"].index(code[0])) if code else 0
+    notebook["cells"].insert(at, cell | {"execution_count": None, "outputs": []})
     return json.dumps(notebook, indent=1).encode()
+
+
+def _unpacking(lesson: str, archive: bytes, opened: list[str]) -> str:
+    """Each handout has a folder of its own, so that several can share a directory."""
+    folder = f"logitlab_files/{lesson}-{hashlib.sha256(archive).hexdigest()[:8]}"
+    payload = base64.b64encode(archive).decode()
+    lines = [
+        f'packed = zipfile.ZipFile(io.BytesIO(base64.b64decode("{payload}")))',
+        f"lesson_files = os.path.abspath({folder!r})",
+        "packed.extractall(lesson_files)",
+        "sys.path.insert(0, lesson_files)",
+        # What the notebook opens by its path has to lie beside it.
+        *(f"_ = packed.extract({name!r})" for name in opened),
+    ]
+    return "\n".join(
+        [_TITLE, "import base64, io, os, sys, zipfile", *(f"{x}{MARK}" for x in lines)]
+    )

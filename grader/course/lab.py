@@ -1,6 +1,7 @@
 """The student's own copy of the lessons, and JupyterLab on it."""
 
 import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -12,8 +13,7 @@ import nbformat
 
 from grader.course.build import released_files
 from grader.errors import UserError
-from grader.exercises.folder import Course
-from grader.exercises.packing import KIT_FILE
+from grader.exercises.folder import KIT, Course
 from grader.files import write_whole
 from grader.intake.assignment import title_of
 
@@ -41,13 +41,18 @@ def prepare_work(here: Path) -> Path:
     except UserError:
         course, work = Course.shipped(), here if (here / _START).exists() else here / "my_work"
     links = []
-    for lesson in course.lesson_ids():
-        for name, content in released_files(course, lesson).items():
-            if name == KIT_FILE or not (work / lesson / name).exists():
-                write_whole(work / lesson / name, content)
-            if name.endswith(".ipynb"):
-                title = title_of(nbformat.reads(content.decode(), 4).cells) or name
-                links.append(f"- [{title}]({quote(f'{lesson}/{name}')})")
+    for lesson in course.require_current().lesson_ids():
+        files, folder = released_files(course, lesson), work / lesson
+        # Notebooks of format 1 need the kit that is with them, and a new one would hide it.
+        if (folder / f"{KIT}.py").exists() and not (folder / f"{lesson}.ipynb").exists():
+            folder /= "new"
+            print(f"A fresh copy of {lesson} is in {folder}.")
+        for name, content in files.items() if not (folder / f"{KIT}.py").exists() else ():
+            if name.startswith(f"{KIT}/") or not (folder / name).exists():
+                write_whole(folder / name, content)
+        for name in (name for name in files if name.endswith(".ipynb")):
+            title = title_of(json.loads(files[name])["cells"]) or name
+            links.append(f"- [{title}]({quote((folder / name).relative_to(work).as_posix())})")
     if not (work / _START).exists():
         text = Path(__file__).with_name("start.md").read_text("utf-8")
         cell = nbformat.v4.new_markdown_cell(text.replace("LESSONS", "\n".join(links)))

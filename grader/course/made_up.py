@@ -7,7 +7,8 @@ import random
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from grader.exercises.lesson import Lesson, grading_of, is_show
+from grader.exercises.folder import grading_of
+from grader.exercises.lesson import Lesson, is_show
 from grader.intake.assignment import Assignment
 
 _FIRST = "Ada Bo Cy Dee Eli Fay Gus Hal Ivy Jo Kit Lou Max Nell Oz Pia Quin Rex Sol Tam Zoë"

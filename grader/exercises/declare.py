@@ -1,9 +1,10 @@
 """The words in which a lesson declares its exercises. docs/authoring.md shows them in use."""
 
+import ast
+import inspect
+import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from grader.kit.plain import Given
 from grader.kit.spec import Case, Kind, Picture
 
 __all__ = [
+    "IN_NOTEBOOK",
     "Cases",
     "Code",
     "Derivation",
@@ -24,8 +26,8 @@ __all__ = [
     "call",
     "curve",
     "design_matrix",
+    "edited",
     "grid",
-    "held_back_digits",
     "labels",
     "numbers",
     "one_of",
@@ -35,17 +37,44 @@ __all__ = [
 Rng = np.random.Generator
 Cases = Iterable[Case]
 Sampler = Callable[[Rng, int], list[float]]
+# What a student would type: a function's body or a right-hand side, or a function with that body.
+Spelling = str | Callable[..., Any]
+# For a name that only the notebook defines, so that a linter knows it: `sigmoid = IN_NOTEBOOK`.
+IN_NOTEBOOK: Any = None
+
+
+def spelled(spelling: Spelling) -> str:
+    """As text. A function's body is run in the notebook, under the exercise's own signature."""
+    if isinstance(spelling, str):
+        return spelling
+    source = textwrap.dedent(inspect.getsource(spelling))
+    node = ast.parse(source).body[0]
+    if not isinstance(node, ast.FunctionDef) or node.body[0].lineno == node.lineno:
+        raise TypeError("an answer is a string, or a `def` with its body on lines of its own")
+    first = node.body[ast.get_docstring(node) is not None]
+    start = min(each.lineno for each in [first, *getattr(first, "decorator_list", [])])
+    return textwrap.dedent("\n".join(source.splitlines()[start - 1 :]))
+
+
+def edited(spelling: Spelling, *changes: str) -> str:
+    """An answer with some text replaced: old, new, old, new... Each old text must be in it once."""
+    text = spelled(spelling)
+    for old, new in zip(changes[::2], changes[1::2], strict=True):
+        if text.count(old) != 1:
+            raise ValueError(f"{old!r} is in the answer {text.count(old)} times, not once")
+        text = text.replace(old, new)
+    return text
 
 
 class Mistake:
     """A wrong answer that earns its own hint, in one or more spellings.
 
-    A spelling is what a student would type: a function's body, or the right-hand side of a
-    derivation or question. If it raises, `says` is the part of the message that identifies it.
+    If it raises, `says` is the part of the message that identifies it.
     """
 
-    def __init__(self, id: str, hint: str, *spellings: str, says: str = "") -> None:
-        self.id, self.hint, self.spellings, self.says = id, hint, spellings, says
+    def __init__(self, id: str, hint: str, *spellings: Spelling, says: str = "") -> None:
+        self.id, self.hint, self.says = id, hint, says
+        self.spellings = tuple(map(spelled, spellings))
 
 
 @dataclass(frozen=True)
@@ -63,19 +92,21 @@ class Part:
 
 @dataclass(frozen=True)
 class Exercise:
-    """`also` are right answers unlike the reference. `needs` are the exercises it may build on.
-
-    `equivalent` gives the reason for each mutant of the reference that is still right.
-    """
+    """`also` are right answers unlike the reference. `needs` are the exercises it may build on."""
 
     kind: ClassVar[Kind]
     name: str
     _: KW_ONLY
-    hints: Sequence[str]
-    mistakes: Sequence[Mistake]
-    also: Sequence[str]
+    hints: Sequence[str] = ()
+    mistakes: Sequence[Mistake] = ()
+    also: Sequence[Any] = ()
     needs: Sequence[str] = ()
-    equivalent: Mapping[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        for field in ("hints", "also", "needs"):
+            if isinstance(getattr(self, field), str):
+                raise TypeError(f"`{field}` of {self.name} is a list: put it in square brackets")
+        object.__setattr__(self, "also", [spelled(each) for each in self.also])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,13 +178,6 @@ def design_matrix(rng: Rng, m: int, n: int) -> np.ndarray:
 def labels(rng: Rng, m: int, classes: int = 2) -> np.ndarray:
     """Labels in random order, with every class present if `m` allows."""
     return rng.permutation(np.resize(rng.permutation(classes), m))
-
-
-@cache
-def held_back_digits() -> tuple[np.ndarray, np.ndarray]:
-    """The features and labels of the digits that no kit holds."""
-    table = np.loadtxt(Path(__file__).with_name("digits_held_back.csv"), delimiter=",", skiprows=1)
-    return table[:, :-1], table[:, -1].astype(int)
 
 
 def curve(case: Case, xlabel: str, ylabel: str, along: int = 0) -> Picture:

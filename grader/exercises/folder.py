@@ -1,15 +1,22 @@
 """A course folder: where its lessons, declarations and secret are."""
 
-import json
 import os
 import re
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from grader.errors import UserError
+from grader import notebook_json
+from grader.errors import Unreadable, UserError
+from grader.files import files_under
+
+Cell = dict[str, Any]
 
 PACKAGE = Path(__file__).resolve().parents[1]
+KIT = "logitlab_kit"
+# It is there from the start of an upgrade until its end.
+UPGRADING = ".upgrading"
 _IMPORTS_OURS = re.compile(
     r"^(?:[^#\n]*;)?[ \t]*(?:from|import) [^#\n]*?"
     r"\b(logitlab_kit|grader\.exercises(?:\.| import )hidden)\b",
@@ -42,6 +49,10 @@ class Course:
     def solutions(self) -> Path:
         return self.root / self.source
 
+    @property
+    def exercises(self) -> Path:
+        return self.root / "exercises"
+
     def lesson_ids(self) -> list[str]:
         found = {path.parent.name for path in self.solutions.glob("*/*.ipynb")}
         return sorted(name for name in found if not name.startswith("."))
@@ -65,17 +76,30 @@ class Course:
             if used := _IMPORTS_OURS.search(_code_of(notebook)):
                 raise UserError(
                     f"{notebook} imports {used[1].replace(' import ', '.')}, so it needs its "
-                    f"exercises declared in {self.root / 'exercises' / f'lesson_{lesson}.py'}, "
+                    f"exercises declared in {self.exercises / f'lesson_{lesson}.py'}, "
                     "which does not exist. Restore or write that file. If you renamed something, "
                     "give the lesson's folder, its notebook and that file the same id."
                 )
         return None
 
     def find_declarations(self, lesson: str) -> Path | None:
-        """The course's own copy comes first, so that an upgrade never changes a running course."""
-        folders = (self.root / "exercises", self.root / "grader/exercises", PACKAGE / "exercises")
-        paths = (folder / f"lesson_{lesson}.py" for folder in folders)
-        return next((path for path in paths if path.is_file()), None)
+        path = self.exercises / f"lesson_{lesson}.py"
+        return path if path.is_file() else None
+
+    def lesson_files(self, lesson: str) -> dict[str, bytes]:
+        """What the instructor has put in a lesson's folder, by path."""
+        folder = self.solutions / lesson
+        names = [path.relative_to(folder) for path in files_under(folder)]
+        names = [name for name in names if Path(name.parts[0]).stem != KIT]
+        return {name.as_posix(): (folder / name).read_bytes() for name in names}
+
+    def require_current(self) -> "Course":
+        """Format 1 had each kit folded into one file."""
+        if any(self.solutions.glob(f"*/{KIT}.py")) or (self.root / UPGRADING).exists():
+            raise UserError(
+                f"{self.root} was made by an earlier release. Run `logitlab upgrade` in it."
+            )
+        return self
 
     def secret(self) -> str:
         """What the hidden cases are drawn from. It is made on first use."""
@@ -91,9 +115,23 @@ class Course:
         return secret
 
 
-def _code_of(notebook: Path) -> str:
+def read_notebook(path: Path) -> dict[str, Any]:
     try:
-        cells = json.loads(notebook.read_bytes())["cells"]
-        return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    except (OSError, ValueError, KeyError, TypeError):
-        return ""  # Whatever reads it next says what is wrong with it.
+        return notebook_json.load(path.read_bytes())
+    except Unreadable as error:
+        raise UserError(f"{path} cannot be read as a notebook: it {error}.") from error
+    except OSError as error:
+        raise UserError(f"{path} cannot be read as a notebook: {error.strerror}.") from error
+
+
+def source_of(cell: Cell) -> str:
+    return "".join(cell["source"])
+
+
+def grading_of(cell: Cell) -> dict[str, Any]:
+    return dict(cell["metadata"].get("nbgrader", {}))
+
+
+def _code_of(notebook: Path) -> str:
+    cells = read_notebook(notebook).get("cells", ())
+    return "\n".join(source_of(cell) for cell in cells if cell["cell_type"] == "code")

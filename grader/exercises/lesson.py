@@ -1,32 +1,23 @@
 """A solution notebook together with its declarations: the source of every reference answer."""
 
 import ast
-import json
 import re
 import runpy
 import textwrap
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from traceback import extract_tb
-from typing import Any
 
 from grader.errors import UserError
 from grader.exercises.declare import Exercise
-from grader.exercises.folder import Course
+from grader.exercises.folder import KIT, Cell, Course, grading_of, read_notebook, source_of
+from grader.exercises.modules import Modules
 from grader.kit.cells import Statement, statements
 
-Cell = dict[str, Any]
-
-EARLIER = "logitlab_kit.earlier"
+EARLIER = f"{KIT}.earlier"
+# In the metadata of a lesson whose exercises are copies of other lessons'.
+ASSEMBLED = "logitlab_assembled_from"
 SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.M | re.S)
-
-
-def source_of(cell: Cell) -> str:
-    return "".join(cell["source"])
-
-
-def grading_of(cell: Cell) -> dict[str, Any]:
-    return dict(cell["metadata"].get("nbgrader", {}))
 
 
 def is_show(cell: Cell) -> bool:
@@ -42,22 +33,43 @@ class Lesson:
     def __init__(self, course: Course, id: str) -> None:
         self.course, self.id = course, id
         self.path = course.solutions / id / f"{id}.ipynb"
-        try:
-            self.cells: list[Cell] = json.loads(self.path.read_bytes())["cells"]
-        except (OSError, ValueError, KeyError) as error:
-            raise UserError(f"{self.path} cannot be read as a notebook: {error}") from error
-        self._by_id = {grading_of(cell).get("grade_id"): cell for cell in self.cells}
+        notebook = read_notebook(self.path)
+        self.cells: list[Cell] = notebook["cells"]
+        self.is_assembled = ASSEMBLED in notebook.get("metadata", {})
+        self._by_id: dict[str | None, Cell] = {
+            grading_of(cell).get("grade_id"): cell for cell in self.cells
+        }
 
     @cached_property
-    def exercises(self) -> dict[str, Exercise]:
-        """In the notebook's order. One whose cells were taken out of the notebook is dropped."""
+    def modules(self) -> Modules:
+        return Modules(self.path.parent)
+
+    def cell(self, grade_id: str) -> Cell:
+        return self._by_id[grade_id]
+
+    @cached_property
+    def _declared(self) -> dict[str, Exercise]:
+        """Every exercise that the declarations bind to a name, alone or in a list."""
         path = self.course.declarations(self.id)
         try:
-            declared = {each.name: each for each in runpy.run_path(str(path))["EXERCISES"]}
+            with self.modules.inside():
+                values = runpy.run_path(str(path), {"EXERCISES": ()}).values()
         except Exception as error:
             lines = [f.lineno for f in extract_tb(error.__traceback__) if f.filename == str(path)]
             where = f"{path}, line {lines[-1]}," if lines else path
             raise UserError(f"{where} cannot be loaded: {error!r}") from error
+        listed = (each for value in values if isinstance(value, list | tuple) for each in value)
+        return {each.name: each for each in (*values, *listed) if isinstance(each, Exercise)}
+
+    @property
+    def dropped(self) -> set[str]:
+        """Those that are declared, but whose cells were taken out of the notebook."""
+        return self._declared.keys() - self.exercises.keys()
+
+    @cached_property
+    def exercises(self) -> dict[str, Exercise]:
+        """In the notebook's order."""
+        path, declared = self.course.declarations(self.id), self._declared
         for name in self.answer_names:
             if name not in declared:
                 raise UserError(f"{self.path.name} has an exercise `{name}` that {path} lacks.")
@@ -139,12 +151,12 @@ class Lesson:
 
     def built_on(self, name: str) -> set[str]:
         """Every name that the reference for `name` brings with it."""
-        return {each for part in _needed_for([name], self._flat_program) for each in part.binds}
+        return {each for part in needed_for([name], self._flat_program) for each in part.binds}
 
     def _sources(self, names: Iterable[str]) -> Iterator[str]:
-        for statement in _needed_for(names, self._flat_program):
+        for statement in needed_for(names, self._flat_program):
             if supplied := _from_earlier(statement):
-                yield from self._owner(supplied[0])._sources(supplied)
+                yield from self.owner(supplied[0])._sources(supplied)
             else:
                 yield re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", statement.source)
 
@@ -161,18 +173,20 @@ class Lesson:
         ]
 
     @cached_property
-    def _earlier(self) -> list["Lesson"]:
-        ids = [id for id in self.course.lesson_ids() if id < self.id]
-        return [Lesson(self.course, id) for id in ids if self.course.find_declarations(id)]
+    def _others(self) -> list["Lesson"]:
+        """Where to look for a supplied answer: originals before copies, and the nearest first."""
+        ids = [id for id in self.course.lesson_ids() if self.course.find_declarations(id)]
+        ids = [*(id for id in reversed(ids) if id < self.id), *(id for id in ids if id > self.id)]
+        return sorted((Lesson(self.course, id) for id in ids), key=lambda each: each.is_assembled)
 
-    def _owner(self, name: str) -> "Lesson":
-        for lesson in reversed(self._earlier):
+    def owner(self, name: str) -> "Lesson":
+        for lesson in self._others:
             if name in lesson._by_id:
                 return lesson
-        raise UserError(f"{self.path.name} imports `{name}`, which no earlier lesson defines.")
+        raise UserError(f"{self.path.name} imports `{name}`, which no other lesson defines.")
 
 
-def _needed_for(names: Iterable[str], program: list[Statement]) -> list[Statement]:
+def needed_for(names: Iterable[str], program: list[Statement]) -> list[Statement]:
     """A solution runs from top to bottom, so this needs none of the care that a student's does."""
     wanted, chosen = set(names), []
     for statement in reversed(program):

@@ -6,15 +6,16 @@ import inspect
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from grader.errors import GraderFault
 from grader.exercises.declare import Code, Derivation, Exercise, Question
+from grader.exercises.folder import grading_of, source_of
 from grader.exercises.leeway import leeway
-from grader.exercises.lesson import Lesson, grading_of, source_of
+from grader.exercises.lesson import Lesson
 from grader.kit.cells import statements
 from grader.kit.judge import digest, is_right, is_whole
 from grader.kit.observe import observe
@@ -34,13 +35,13 @@ class BrokenExercise(GraderFault):
 def visible_record(lesson: Lesson) -> Record:
     specs = {name: record(lesson, name) for name in lesson.exercises}
     supplied = [c for c in lesson.working_cells if not grading_of(c).get("solution")]
-    beside = [path.name for path in lesson.path.parent.glob("[!._]*") if path.suffix != ".ipynb"]
+    beside = [name for name in lesson.course.lesson_files(lesson.id) if not name.endswith(".ipynb")]
     return Record(
         lesson.id,
         specs,
         lesson.waits,
         tuple(source_of(cell).strip() for cell in supplied),
-        tuple(sorted({*beside, "logitlab_kit.py"})),
+        tuple(beside),
         libraries(lesson.course.root / "course.toml"),
     )
 
@@ -49,7 +50,8 @@ def visible_record(lesson: Lesson) -> Record:
 def record(lesson: Lesson, name: str) -> Spec:
     """The visible cases alone."""
     exercise = lesson.exercises[name]
-    cases, expected, mistakes = _run(lesson, exercise, _VISIBLE)
+    with lesson.modules.inside():
+        cases, expected, mistakes = _run(lesson, exercise, _VISIBLE)
     spec = Spec(
         name, exercise.kind, (), (("", 1.0),), cases, len(cases), expected, mistakes,
         tuple(exercise.hints),
@@ -61,7 +63,7 @@ def record(lesson: Lesson, name: str) -> Spec:
     assert isinstance(exercise, Code)
     namespace = namespace_with(lesson, name, lesson.reference(name))
     if picture := exercise.picture:
-        seen = observe(namespace, name, "code", [picture.case]).observations
+        seen = try_spelling(lesson, name, lesson.reference(name), [picture.case]).observations
         picture = replace(picture, expected=seen[0].value)
     return replace(
         spec,
@@ -76,13 +78,15 @@ def record(lesson: Lesson, name: str) -> Spec:
     )
 
 
+@lru_cache(64)
 def record_with_hidden(lesson: Lesson, name: str, secret: str) -> Spec:
     """The visible cases, followed by those that the same generators give for `secret`."""
     spec = record(lesson, name)
     if spec.kind == "question":
         return spec
     exercise = lesson.exercises[name]
-    cases, expected, mistakes = _run(lesson, exercise, f"hidden {secret}")
+    with lesson.modules.inside():
+        cases, expected, mistakes = _run(lesson, exercise, f"hidden {secret}")
     return replace(
         spec,
         cases=spec.cases + cases,
@@ -98,7 +102,8 @@ def record_with_hidden(lesson: Lesson, name: str, secret: str) -> Spec:
 def namespace_with(lesson: Lesson, name: str, spelling: str) -> dict[str, Any]:
     """The notebook's names when `name` is answered with `spelling` and the rest is right."""
     namespace: dict[str, Any] = {}
-    exec(_compiled(lesson, name, spelling), namespace)
+    with lesson.modules.inside():
+        exec(_compiled(lesson, name, spelling), namespace)
     return namespace
 
 
@@ -112,7 +117,8 @@ def _compiled(lesson: Lesson, name: str, spelling: str) -> Any:
 
 def try_spelling(lesson: Lesson, name: str, spelling: str, cases: Sequence[Case]) -> Report:
     kind = lesson.exercises[name].kind
-    return observe(namespace_with(lesson, name, spelling), name, kind, cases)
+    with lesson.modules.inside():
+        return observe(namespace_with(lesson, name, spelling), name, kind, cases)
 
 
 def require_agreement(lesson: Lesson, spec: Spec) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from grader.exercises.lesson import grading_of, source_of
+from grader.exercises.folder import grading_of, source_of
 from grader.intake.assignment import Assignment
 from grader.intake.notebook import Cell
 from grader.results import ExerciseResult

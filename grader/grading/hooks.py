@@ -14,7 +14,7 @@ from traitlets import Bool
 
 from grader.errors import GraderFault, UserError
 from grader.exercises.folder import Course
-from grader.files import write_whole
+from grader.files import files_under, write_whole
 from grader.gradebook.autograded import autograded_folder
 from grader.gradebook.batch import grade_all
 from grader.gradebook.opening import guard_gradebook, open_ledger
@@ -53,7 +53,8 @@ class Guard(NotebookExporter):
         super().__init__(**options)
         assert self.parent
         with _refusing(self.parent):
-            guard_gradebook(Path(self.parent.coursedir.root), _LOCK_WAIT_SECONDS)
+            course = Course(Path(self.parent.coursedir.root)).require_current()
+            guard_gradebook(course.root, _LOCK_WAIT_SECONDS)
 
 
 class Reader(Guard):
@@ -115,8 +116,12 @@ class Grade(NbGraderPreprocessor):
 def _grader(course: Course, lesson: str, sandbox: bool) -> Grader:
     """One warm grader, kept from student to student until the course changes under it."""
     course.secret()
-    watched = [*course.solutions.glob("*/*"), course.root / ".secret", course.declarations(lesson)]
-    key = (lesson, sandbox, *((path, path.stat().st_mtime_ns) for path in watched if path))
+    watched = [
+        *files_under(course.solutions),
+        *files_under(course.exercises),
+        course.root / ".secret",
+    ]
+    key = (lesson, sandbox, *((path, path.stat().st_mtime_ns) for path in watched))
     if key not in _warm or not _warm[key].launcher.is_alive:
         _shut_down()
         launcher = launcher_for("sandbox" if sandbox else "none")

@@ -1,5 +1,6 @@
 """The student's version of a solution notebook, made by nbgrader's own preprocessors."""
 
+import json
 import re
 from copy import deepcopy
 from pathlib import Path
@@ -10,7 +11,8 @@ from nbgrader import preprocessors
 from nbgrader.nbgraderformat import ValidationError
 
 from grader.errors import UserError
-from grader.exercises.lesson import SOLUTION, check_id, grading_of
+from grader.exercises.folder import grading_of, read_notebook
+from grader.exercises.lesson import SOLUTION, check_id
 
 
 class ClearAnswers(preprocessors.ClearSolutions):
@@ -53,10 +55,14 @@ def release(path: Path, master: Any) -> Any:
     )
 
 
+def released_text(path: Path) -> str:
+    return str(nbformat.writes(release(path, with_hidden_tests(path, read_solution(path))))) + "\n"
+
+
 def read_solution(path: Path) -> Any:
     try:
-        notebook = nbformat.reads(path.read_text("utf-8-sig"), as_version=4)
-    except (OSError, ValueError, AttributeError, ValidationError) as error:
+        notebook = nbformat.reads(json.dumps(read_notebook(path)), as_version=4)
+    except (ValueError, AttributeError, ValidationError) as error:
         raise UserError(f"{path} cannot be read as a notebook: {error}") from error
     if any(re.search(r"### (HASHED )?AUTOTEST", cell.source) for cell in notebook.cells):
         raise UserError(

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import Unreadable
-from grader.exercises.folder import Course
-from grader.exercises.lesson import Lesson, check_id, grading_of, is_show, source_of
+from grader.exercises.folder import Course, grading_of, source_of
+from grader.exercises.lesson import Lesson, check_id, is_show
 from grader.grading.release import read_solution, release, with_hidden_tests
-from grader.intake.handins import folder_files
 from grader.intake.notebook import Cell, cells_of, read_notebook
 from grader.results import Item
 
@@ -87,10 +86,9 @@ class Assignment:
 
     @cached_property
     def support_files(self) -> dict[str, bytes]:
-        """What lies beside the notebooks. A lesson's kit is handed to the sandbox separately."""
-        names = [file.name for file in folder_files(self.folder)]
-        names = [name for name in names if not name.endswith((".ipynb", "logitlab_kit.py"))]
-        return {name: (self.folder / name).read_bytes() for name in names}
+        """What lies beside the notebooks, but for a lesson's kit."""
+        files = self.course.lesson_files(self.id)
+        return {name: raw for name, raw in files.items() if not name.endswith(".ipynb")}
 
     @cached_property
     def version(self) -> str:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from grader import limits
 from grader.errors import Unreadable, UserError
+from grader.exercises.folder import KIT
 from grader.intake.assignment import Assignment, signature
 from grader.intake.handins import Handin
 from grader.intake.notebook import Cell, read_notebook, read_work
@@ -17,7 +18,6 @@ from grader.kit.saved import Saved
 
 # nbgrader's exchange needs these beside the autograded notebook in order to return feedback.
 RECEIPTS = ("timestamp.txt", "submission_secret.txt")
-_NOT_WORK = (*RECEIPTS, "logitlab_kit.py")
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,17 @@ def files_beside(contents: Contents, copy: Copy) -> dict[str, bytes]:
     others = {
         PurePosixPath(n): raw for n, raw in contents.files.items() if ".ipynb" not in n.lower()
     }
+    others = {path: raw for path, raw in others.items() if _is_work(path)}
     # An upload form or a hurried zip loses the folders, so a file is also there by its name alone.
     found = {path.name: raw for path, raw in others.items()}
     found |= {str(p.relative_to(folder)): raw for p, raw in others.items() if folder in p.parents}
-    return {name: raw for name, raw in found.items() if name not in _NOT_WORK}
+    return found
+
+
+def _is_work(path: PurePosixPath) -> bool:
+    return path.name not in RECEIPTS and {KIT, "logitlab_files"}.isdisjoint(
+        (*path.parts, path.stem)
+    )
 
 
 def require_right_lesson(assignment: Assignment, handins: Sequence[Handin]) -> None:
@@ -121,7 +128,7 @@ def _candidates(
     templates = {template.name: template for template in assignment.templates}
     # Of equally good copies the first is taken: the one with the lesson's own name, if any.
     for name in sorted(contents.files, key=lambda name: PurePosixPath(name).stem not in templates):
-        if PurePosixPath(name).name in _NOT_WORK:
+        if not _is_work(PurePosixPath(name)):
             continue
         try:
             cells, saved = read_work(contents.files[name])

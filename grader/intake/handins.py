@@ -7,14 +7,15 @@ import unicodedata
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from grader import limits
 from grader.errors import Unreadable
+from grader.files import files_under, is_clutter
 
 # zipfile reports damage, encryption and unknown compression in all of these ways.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
@@ -76,7 +77,7 @@ def archive_files(source: Path | bytes) -> list[File]:
 
 def folder_files(folder: Path) -> list[File]:
     """Every file below `folder`, without clutter. Links are listed but never followed."""
-    names = sorted(path.relative_to(folder).as_posix() for path in _walk(folder))
+    names = [path.relative_to(folder).as_posix() for path in files_under(folder)]
     return [File(name, partial(_read_path, folder / name)) for name in names]
 
 
@@ -114,26 +115,6 @@ def from_submitted(folder: Path, student: str) -> Handin:
     except (Unreadable, ValueError, OverflowError):
         return replace(handin, notes=("timestamp.txt does not hold a date, so it was ignored",))
     return replace(handin, submitted=moment.replace(tzinfo=UTC))
-
-
-def is_clutter(name: str) -> bool:
-    return any(
-        part in {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
-        or (part.startswith(".") and part != "..")
-        for part in PurePosixPath(name).parts
-    )
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    waiting = [folder]
-    while waiting:
-        for path in waiting.pop().iterdir():
-            if is_clutter(path.name):
-                continue
-            if path.is_dir() and not path.is_symlink():
-                waiting.append(path)
-            else:
-                yield path
 
 
 def _refuse(reason: str) -> bytes:

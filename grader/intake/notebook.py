@@ -7,13 +7,11 @@ from typing import Any
 
 from grader import limits
 from grader.errors import Unreadable
-from grader.intake.notebook_json import has_conflict, raw_cells
 from grader.kit.cells import Statement, statements
+from grader.kit.folding import unfolded
 from grader.kit.saved import Saved, execution_count, read_saved
+from grader.notebook_json import has_conflict, raw_cells
 
-KIT_CELL_MARK = "# @title Run this first: the lesson's checks, data and figures"
-# The line of that cell which holds the kit. A student may have added others.
-_PAYLOAD = re.compile(r'^pathlib\.Path\("logitlab_kit\.py"\)\.write_bytes\(.*\)$', re.MULTILINE)
 _PICTURES = ("image/png", "image/jpeg")
 
 
@@ -75,7 +73,7 @@ def _cell(item: dict[str, Any]) -> Cell:
     source = re.sub(r"\r\n?", "\n", _joined(item.get("source", item.get("input"))))
     return Cell(
         "markdown" if kind in ("markdown", "heading") else "raw" if kind == "raw" else "code",
-        _PAYLOAD.sub("", source) if KIT_CELL_MARK in source else source,
+        unfolded(source),
         frozenset(id for id in ids if isinstance(id, str)),
         {
             name: pictures

@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 
 from grader import limits
 from grader.errors import Unreadable
-from grader.intake.handins import File, is_clutter, require_inside, require_plain
+from grader.files import is_clutter
+from grader.intake.handins import File, require_inside, require_plain
 
 # tarfile believes its headers, and can be made to spend any time and memory on them.
 _HEADER_FIELDS = 100

@@ -13,8 +13,8 @@ from pathlib import PurePosixPath
 from grader import limits
 from grader.errors import Unreadable
 from grader.intake.handins import File, archive_files, is_archive_name, require_plain
-from grader.intake.notebook_json import looks_like_notebook
 from grader.intake.tars import is_tar, tar_files
+from grader.notebook_json import looks_like_notebook
 
 _ZIP = b"PK\x03\x04"
 _COMPRESSED: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {

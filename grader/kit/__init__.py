@@ -1,14 +1,20 @@
-"""All that a student gets: checks, hints, data and plots. Released as `logitlab_kit`."""
+"""A lesson's checks and hints. Keep this folder beside the notebook.
+
+Written by `logitlab build`, so edits here are lost.
+"""
 
 import sys
+from pathlib import Path
 
-from . import data, history, unfinished
+from . import history, unfinished
 from .checks import check, hint
 from .progress import progress
 
-__all__ = ["check", "data", "hint", "progress"]
+__all__ = ["check", "hint", "progress"]
 
-if __name__ == "logitlab_kit" and "IPython" in sys.modules:
-    _shell = sys.modules["IPython"].get_ipython()
-    for _module in (history, unfinished) if _shell else ():
-        _module.install(_shell)
+if __name__ == "logitlab_kit":
+    # The lesson's own modules lie beside the notebook: `from logitlab_kit import data, plots`.
+    __path__.append(str(Path(__file__).parents[1]))
+    if _shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
+        history.install(_shell)
+        unfinished.install(_shell)

@@ -54,6 +54,8 @@ def check(answer: Any) -> None:
 def hint(answer: Any) -> None:
     """Show one more hint for an exercise each time it is called."""
     spec, _ = _find(answer, sys._getframe(1).f_globals)
+    if not spec.hints:
+        print(f"{spec.name} has no hints.")
     count = _hints_given[spec.name] = min(_hints_given[spec.name] + 1, len(spec.hints))
     for number, text in enumerate(spec.hints[:count], 1):
         print(fill(f"Hint {number} of {len(spec.hints)}: {text}"))
@@ -88,13 +90,13 @@ def _find(answer: Any, namespace: dict[str, Any]) -> tuple[Spec, Mapping[str, An
 
 def _explain(spec: Spec, verdict: Verdict) -> str:
     example = textwrap.indent(verdict.example, "    ")
-    ask = f'For a hint, run hint("{spec.name}") in a new cell.'
+    ask = f'For a hint, run hint("{spec.name}") in a new cell.' if spec.hints else ""
     if verdict.outcome == "unattempted":
         placeholder = (
             "the line `raise NotImplementedError()`" if spec.kind == "code" else "the dots"
         )
         advice = example or f"Put your answer in place of {placeholder}, and run its cell."
-        return f"○ {spec.name}: {verdict.message}\n{advice}\n{ask}"
+        return f"○ {spec.name}: {verdict.message}\n{advice}\n{ask}".strip()
     heading = f"✗ {spec.name} is not right yet."
     return "\n\n".join(filter(None, [heading, example, fill(verdict.message), ask]))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from . import limits
 from .cells import statements
+from .folding import unfolded
 from .local import is_beside
 from .plans import Plan, Planner
 from .program import SHOWING, CodeCell, Program
@@ -44,7 +45,7 @@ def sources() -> list[str]:
     from IPython.core.getipython import get_ipython
 
     history = getattr(get_ipython(), "history_manager", None)
-    return list(history.input_hist_raw) if history else []
+    return list(map(unfolded, history.input_hist_raw)) if history else []
 
 
 def cells() -> list[CodeCell]:
@@ -88,7 +89,12 @@ def about_imports_and_files(record: Record, name: str, plan: Plan) -> Iterator[s
 
 
 def _foreign(record: Record, modules: set[str]) -> set[str]:
-    return modules - {*record.libraries, _KIT, "IPython", "grader"} - sys.stdlib_module_names
+    supplied = (Path(name).parts[0].removesuffix(".py") for name in record.files)
+    return (
+        modules
+        - {*record.libraries, *supplied, _KIT, "IPython", "grader"}
+        - sys.stdlib_module_names
+    )
 
 
 def _time_of(plan: Plan, ran: list[CodeCell]) -> float:

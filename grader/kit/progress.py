@@ -11,6 +11,7 @@ from typing import Any
 from . import history, limits
 from .cells import statements
 from .checks import being_graded, fill
+from .folding import unfolded
 from .holds import hold_for
 from .judge import is_right
 from .local import LocalProcess, apart, is_beside
@@ -65,7 +66,7 @@ def _saved_file(record: Record, namespace: dict[str, Any]) -> Path | None:
 def _read(path: Path, record: Record) -> tuple[list[CodeCell], Saved]:
     """The file's code, with any supplied cell that it lacks put back, as grading does."""
     found = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
-    texts = ["".join(cell["source"]).strip() for cell in found]
+    texts = [unfolded("".join(cell["source"])).strip() for cell in found]
     cells = []
     for text, cell in zip(texts, found, strict=True):
         id = cell["metadata"].get("nbgrader", {}).get("grade_id", "")

@@ -2,10 +2,10 @@
 
 import base64
 import json
-import pkgutil
 import zlib
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from .plain import decode, encode
 from .spec import Spec, flatten, restore_spec
@@ -29,12 +29,13 @@ class Record:
     libraries: tuple[str, ...]
 
 
-def dumps(record: Record) -> str:
+def dumps(record: Record) -> bytes:
+    """Packed, so that nobody comes upon an answer by opening the file."""
     data = vars(record) | {"specs": flatten(tuple(record.specs.values()))}
-    return base64.b64encode(zlib.compress(json.dumps(encode(data)).encode())).decode()
+    return base64.encodebytes(zlib.compress(json.dumps(encode(data)).encode()))
 
 
-def loads(text: str | bytes) -> Record:
+def loads(text: bytes) -> Record:
     data = decode(json.loads(zlib.decompress(base64.b64decode(text))))
     return Record(**data | {"specs": {spec["name"]: restore_spec(spec) for spec in data["specs"]}})
 
@@ -42,4 +43,4 @@ def loads(text: str | bytes) -> Record:
 @cache
 def shipped() -> Record:
     """The record of the lesson that this kit was released with."""
-    return loads(pkgutil.get_data(__name__, FILE) or b"")
+    return loads(Path(__file__).with_name(FILE).read_bytes())

@@ -49,12 +49,15 @@ class Confinement:
     Where Landlock or seccomp is missing, `user_is_enough` accepts an unprivileged user instead.
     """
 
-    def __init__(self, private: Iterable[str], user_is_enough: bool) -> None:
+    def __init__(self, private: Iterable[str], user_is_enough: bool, lesson: Path) -> None:
         self.is_root = os.geteuid() == 0
         self.can_be_nobody = all(
             map(_open_to_all, [os.__file__, psutil.__file__, tempfile.gettempdir()])
         )
         self.readable = list(_readable([Path(path).resolve() for path in private]))
+        self.readable.append(
+            (str(lesson), landlock.FSAccess.READ_FILE | landlock.FSAccess.READ_DIR)
+        )
         owner = _NOBODY if self.is_root else os.getuid()
         running = psutil.process_iter(["uids", "num_threads"])
         ours = [p.info["num_threads"] or 0 for p in running if (p.info["uids"] or [0])[0] == owner]

@@ -1,5 +1,6 @@
 """Start the processes that run student code: forks of a warm server, or plain interpreters."""
 
+import base64
 import contextlib
 import json
 import os
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -76,9 +77,10 @@ class Launcher:
         self._setup: dict[str, Any] = {}
         self._running: set[Callable[[], None]] = set()
 
-    def prepare(self, kit: str, imports: str, private: Sequence[Path]) -> None:
-        """Give the lesson's kit, the imports to warm, and the folders to keep out of reach."""
-        self._setup = {"kit": kit, "imports": imports, "private": [str(path) for path in private]}
+    def prepare(self, kit: Mapping[str, bytes], imports: str, private: Sequence[Path]) -> None:
+        """Give the lesson's files, the imports to warm, and the folders to keep out of reach."""
+        files = {name: base64.b64encode(content).decode() for name, content in kit.items()}
+        self._setup = {"kit": files, "imports": imports, "private": list(map(str, private))}
 
     def start(self, scratch: Path) -> Process:
         self.require_alive()
@@ -140,7 +142,7 @@ class ForkLauncher(Launcher):
                 "server", str(fd), pass_fds=[fd], stdout=self._log, stderr=self._log
             )
 
-    def prepare(self, kit: str, imports: str, private: Sequence[Path]) -> None:
+    def prepare(self, kit: Mapping[str, bytes], imports: str, private: Sequence[Path]) -> None:
         """Also waits for the sandbox to prove itself, so that a refusal precedes any marks."""
         super().prepare(kit, imports, private)
         setup = json.dumps(self._setup | {"user_is_enough": self._user_is_enough})

@@ -3,6 +3,7 @@
 Nothing here is trusted. It holds no expected values, so lying gains it nothing.
 """
 
+import base64
 import builtins
 import importlib
 import json
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import types
 import warnings
+from pathlib import Path
 from typing import IO, Any, NoReturn
 
 import IPython.display
@@ -39,11 +41,13 @@ def warm_up() -> None:
     observe(example, "x", "derivation", [Case(kwargs={"x": 0.5})])
 
 
-def load_kit(source: str, imports: str) -> None:
-    """Import a lesson's kit, and run the import statements of its own cells."""
-    if source:
-        kit = sys.modules["logitlab_kit"] = types.ModuleType("logitlab_kit")
-        exec(compile(source, "logitlab_kit.py", "exec"), vars(kit))
+def load_kit(folder: Path, files: dict[str, str], imports: str) -> None:
+    """Put a lesson's files where they come first, and run the imports of its own cells."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(base64.b64decode(content))
+    sys.path.insert(0, str(folder))
+    os.chdir(folder)
     exec(imports, {})
     _OUTPUT.take()
 
@@ -124,5 +128,5 @@ def main() -> None:
     requests, replies = detach()
     warm_up()
     setup = json.loads(requests.readline())
-    load_kit(setup["kit"], setup["imports"])
+    load_kit(Path(tempfile.mkdtemp(dir=setup["scratch"])), setup["kit"], setup["imports"])
     Runner(requests, replies, setup["scratch"]).serve()

@@ -8,6 +8,9 @@ import shutil
 import signal
 import socket
 import sys
+import tempfile
+import traceback
+from pathlib import Path
 from typing import NoReturn
 
 from grader.sandbox import runner, self_test
@@ -20,23 +23,29 @@ def main() -> None:
     setup = json.loads(sys.stdin.buffer.read() or b"null")
     if setup is None:
         return
-    runner.load_kit(setup["kit"], setup["imports"])
-    confinement = Confinement(setup["private"], setup["user_is_enough"])
-    # Collections in a fork would touch, and so copy, every page that holds an object.
-    gc.collect()
-    gc.freeze()
+    os.umask(0o022)  # Student code may run as another user.
+    lesson = Path(tempfile.mkdtemp(prefix="logitlab-"))
     running: dict[int, str] = {}
     try:
+        lesson.chmod(0o755)
+        runner.load_kit(lesson, setup["kit"], setup["imports"])
+        confinement = Confinement(setup["private"], setup["user_is_enough"], lesson)
+        # Collections in a fork would touch, and so copy, every page that holds an object.
+        gc.collect()
+        gc.freeze()
         with contextlib.suppress(ConnectionError):
             failure = self_test.failure(confinement.apply, user_only=confinement.optional)
             control.send(json.dumps(failure).encode())
             if failure is None:
                 _serve(control, confinement, running)
+    except Exception:
+        traceback.print_exc()
     finally:
         # The socket also closes when the grader is killed, so nothing outlives it.
         for pid, scratch in running.items():
             _end(pid)
             shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(lesson, ignore_errors=True)
         os._exit(0)
 
 

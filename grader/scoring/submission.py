@@ -1,17 +1,18 @@
 """Grade one hand-in: choose, repair, run and judge. Every way of grading comes through here."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
+from mimetypes import guess_type
 from pathlib import Path, PurePosixPath
 
 from grader import limits
 from grader.errors import GraderFault, Unreadable, UserError
 from grader.exercises.folder import PACKAGE
-from grader.exercises.packing import pack
+from grader.exercises.kit_files import kit_files
+from grader.files import digest, files_under
 from grader.intake.assignment import Assignment, Scored, Template
 from grader.intake.choosing import RECEIPTS, Choice, Copy, choose, files_beside
 from grader.intake.handins import Handin
@@ -28,7 +29,7 @@ from grader.scoring.running import Executor, Transcript, notes_on
 
 # The first figure of a process loads fonts and widgets, so it is drawn before any fork.
 _FIRST_FIGURE = """
-from logitlab_kit.plots import canvas
+from logitlab_kit import canvas
 canvas.live("", lambda ax, x: ax.plot([0, x]), x=canvas.Slider("", 0, 1, 1, 0.1))
 """
 
@@ -61,11 +62,9 @@ class _Marked:
 
 @cache
 def _engine_version() -> str:
-    digest = hashlib.sha256(" ".join(map(version, ("numpy", "scipy", "sympy"))).encode())
-    for package in ("kit", "exercises", "intake", "sandbox", "scoring"):
-        for path in sorted((PACKAGE / package).rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+    packages = ("kit", "exercises", "intake", "sandbox", "scoring")
+    code = (path.read_bytes() for each in packages for path in files_under(PACKAGE / each))
+    return digest(*map(version, ("numpy", "scipy", "sympy")), *code)
 
 
 class Grader:
@@ -82,8 +81,9 @@ class Grader:
         self.method = f"{_engine_version()} {type(launcher).__name__}{' figures' * figures}"
         self._scorer, self._fault = None, ""
         try:
-            kit = pack(assignment.lesson) if assignment.lesson else ""
-            self._scorer = assignment.lesson and LessonScorer(assignment.lesson, launcher)
+            lesson = assignment.lesson
+            kit = assignment.support_files | kit_files(lesson) if lesson else {}
+            self._scorer = lesson and LessonScorer(lesson, launcher)
         except (GraderFault, UserError) as fault:
             self._fault = str(fault)
         else:
@@ -135,7 +135,10 @@ class Grader:
             attention=tuple(choice.attention),
             exercises=exercises,
         )
-        return Graded(result, assignment.support_files | files)
+        beside = assignment.support_files
+        if assignment.lesson:  # The formgrader needs only the pictures.
+            beside = {n: raw for n, raw in beside.items() if "image" in str(guess_type(n)[0])}
+        return Graded(result, beside | files)
 
     def _mark(self, template: Template, copy: Copy, contents: Contents) -> _Marked:
         scored = [each for each in self.assignment.scored if each.notebook == template.name]

@@ -68,14 +68,16 @@ def test_build_reports_drift_mends_it_and_keeps_the_release_when_it_fails(course
 
 def test_lab_never_overwrites_a_students_notebook(course):
     work = prepare_work(course.root)
-    write_files(work / FIRST, {FILE: b"mine", "logitlab_kit.py": b"stale"})
+    write_files(work / FIRST, {FILE: b"mine", "logitlab_kit/checks.py": b"stale"})
     prepare_work(work)
     logitlab(course.root, "build")
     assert (work / FIRST / FILE).read_bytes() == b"mine"
-    assert b"FILES" in (work / FIRST / "logitlab_kit.py").read_bytes()
+    assert b"def check" in (work / FIRST / "logitlab_kit/checks.py").read_bytes()
 
 
 def test_nbval_fails_when_a_reference_changes_even_after_a_build(course):
+    with course.declarations(FIRST).open("a") as file:
+        file.write("logit = Code('logit', parts=logit.parts)\n")
     with editing_solution(course) as solution:
         answer = cell(solution, "logit")
         answer["source"] = answer["source"].replace("np.log(", "np.log2(")

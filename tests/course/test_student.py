@@ -1,6 +1,5 @@
 """Released lessons, run in a kernel that cannot import our package."""
 
-import ast
 import json
 import re
 import shutil
@@ -11,8 +10,9 @@ import pytest
 from nbclient import NotebookClient
 
 from grader.course.handout import write_handout
-from grader.exercises.lesson import source_of
+from grader.exercises.folder import source_of
 from grader.exercises.recording import record
+from grader.files import files_under
 from grader.kit import record as stored
 from tests.courses import (
     FILE,
@@ -87,10 +87,11 @@ def test_a_single_file_handout_runs_in_an_empty_folder_and_grades(id, tmp_path):
 @each_lesson
 def test_a_released_folder_holds_no_answer_mistake_or_hidden_case(id):
     folder, found = COURSE.root / "notebooks" / id, lesson(id)
-    assert {p.name for p in folder.iterdir() if p.is_file()} == {f"{id}.ipynb", "logitlab_kit.py"}
-    kit = ast.parse((folder / "logitlab_kit.py").read_text("utf-8"))
-    (files,) = [ast.literal_eval(n.value) for n in kit.body if ast.unparse(n).startswith("FILES =")]
-    specs = stored.loads(files.pop(stored.FILE)).specs
+    files = {path.name: path.read_text("utf-8") for path in files_under(folder)}
+    specs = stored.loads(files.pop(stored.FILE).encode()).specs
+    assert (
+        max(len(line) for n in files if n.endswith(".py") for line in files[n].split("\n")) <= 100
+    )
     prose = [source_of(c) for c in json.loads((folder / f"{id}.ipynb").read_bytes())["cells"]]
     text = re.sub(r"\s", "", "".join([*files.values(), *prose, repr(specs)]))
     assert "HIDDENTESTS" not in text and "Modelanswer" not in text
@@ -99,15 +100,15 @@ def test_a_released_folder_holds_no_answer_mistake_or_hidden_case(id):
         answer = re.sub(r"\s", "", found.reference(name))
         assert (answer if exercise.kind == "code" else f"{name}={answer}") not in text
         assert f"def {name}(" not in files["earlier.py"]
-    held_back = (COURSE.root / "grader/exercises/digits_held_back.csv").read_text().split()[1:]
+    held_back = (COURSE.root / "exercises/digits_held_back.csv").read_text().split()[1:]
     assert not any(row in text for row in held_back)
 
 
 def test_a_zip_handout_is_the_released_folder(tmp_path):
     with zipfile.ZipFile(write_handout(COURSE, FIRST, False, tmp_path)) as archive:
         assert {name: archive.read(name) for name in archive.namelist()} == {
-            f"{FIRST}/{name}": (COURSE.root / "notebooks" / FIRST / name).read_bytes()
-            for name in (FILE, "logitlab_kit.py")
+            path.relative_to(COURSE.root / "notebooks").as_posix(): path.read_bytes()
+            for path in files_under(COURSE.root / "notebooks" / FIRST)
         }
 
 

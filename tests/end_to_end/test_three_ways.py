@@ -113,7 +113,7 @@ def test_from_release_to_returned_feedback_through_the_exchange(course, tmp_path
     options += ["--course=logitlab"]
     nbgrader(course.root, "release_assignment", FIRST, *options)
     nbgrader(home, "fetch_assignment", FIRST, *options)
-    assert (home / FIRST / "logitlab_kit.py").is_file()
+    assert (home / FIRST / "logitlab_kit/checks.py").is_file()
     (home / FIRST / FILE).write_bytes(raw(worked(sigmoid="return 1 / (1 + np.exp(z))")))
     nbgrader(home, "submit", FIRST, *options)
     nbgrader(course.root, "collect", FIRST, *options)

@@ -4,14 +4,14 @@ import sys
 
 import pytest
 
+from grader import notebook_json
 from grader.errors import Unreadable
-from grader.intake import notebook_json
-from grader.intake.notebook_json import raw_cells
+from grader.notebook_json import raw_cells
 
 CLASS_UNDER_A_CAP = """
 import resource
 from concurrent.futures import ThreadPoolExecutor
-from grader.intake.notebook_json import raw_cells
+from grader.notebook_json import raw_cells
 
 def read(item):
     head, tail = b'{"cells": [{"outputs": [{"text": [', b'""]}]}]}'

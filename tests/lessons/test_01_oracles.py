@@ -7,8 +7,9 @@ import sympy as sp
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
-from grader.kit import data
-from tests.shipped import references
+from tests.shipped import module, references
+
+data = module("01", "data")
 
 FLIGHTS = data.challenger()
 SCORES = np.concatenate([[-5000, -800], np.linspace(-60, 60, 241), [800, 5000]])

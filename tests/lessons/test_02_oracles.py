@@ -10,8 +10,9 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
-from grader.kit import data
-from tests.shipped import lesson, references
+from tests.shipped import lesson, module, references
+
+data = module("02", "data")
 
 ID = "02_model"
 PENGUINS = data.penguins()

@@ -12,9 +12,10 @@ from scipy.stats import bernoulli
 from sklearn.metrics import log_loss
 
 from grader.exercises.recording import record_with_hidden, try_spelling
-from grader.kit import data
 from grader.kit.judge import judge
-from tests.shipped import lesson, references
+from tests.shipped import lesson, module, references
+
+data = module("03", "data")
 
 ID = "03_likelihood"
 h, y, z = sp.symbols("h y z")

@@ -10,9 +10,10 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.preprocessing import StandardScaler
 from statsmodels.tools.numdiff import approx_fprime
 
-from grader.kit import data
-from grader.kit.plots.lesson04 import separating_weights
-from tests.shipped import references
+from tests.shipped import module, references
+
+data = module("04", "data")
+separating_weights = module("04", "plots").separating_weights
 
 OURS = references("04_gradient_ascent")
 FLIGHTS, TUMOURS = data.challenger(), data.wisconsin()

@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import optimize
 from statsmodels.discrete.discrete_model import Logit
 
-from grader.kit import data
-from tests.shipped import references
+from tests.shipped import module, references
+
+data = module("05", "data")
 
 
 @pytest.fixture(scope="module")

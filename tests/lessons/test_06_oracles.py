@@ -13,9 +13,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 
 from grader.exercises.recording import record_with_hidden, try_spelling
-from grader.kit import data
 from grader.kit.judge import judge
-from tests.shipped import lesson, references
+from tests.shipped import lesson, module, references
+
+data = module("06", "data")
 
 ID = "06_reductions"
 GENTOO_FIRST = [((0, 1), (2,)), ((0,), (1,))]

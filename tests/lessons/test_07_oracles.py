@@ -10,9 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from statsmodels.tools.numdiff import approx_fprime
 
-from grader.kit import data
-from grader.kit.plots.lesson07 import INPUTS
-from tests.shipped import references
+from tests.shipped import module, references
+
+data = module("07", "data")
+INPUTS = module("07", "plots").INPUTS
 
 
 @pytest.fixture(scope="module")

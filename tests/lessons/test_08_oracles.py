@@ -17,10 +17,11 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from grader.exercises.declare import held_back_digits
 from grader.exercises.recording import record, record_with_hidden
-from grader.kit import data
-from tests.shipped import lesson, references
+from tests.shipped import declarations, lesson, module, references
+
+data = module("08", "data")
+held_back_digits = declarations("08")["held_back_digits"]
 
 LESSON = "08_practice"
 

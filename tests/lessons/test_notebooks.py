@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from grader.exercises.lesson import check_id, grading_of, is_show, source_of
+from grader.exercises.folder import grading_of, source_of
+from grader.exercises.lesson import check_id, is_show
 from grader.kit.cells import statements
 from tests.shipped import LESSON_IDS, lesson
 

@@ -1,0 +1,896 @@
+"""Lesson 03: the likelihood, its logarithm and its gradient."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grader.exercises.declare import (
+    Cases,
+    Code,
+    Derivation,
+    Given,
+    Mistake,
+    Part,
+    Question,
+    Rng,
+    between,
+    call,
+    design_matrix,
+    labels,
+    numbers,
+    one_of,
+)
+
+
+def ordinary(rng: Rng) -> Cases:
+    """No score exceeds 3.5 in size, so a small constant inside a logarithm does no harm."""
+
+    def weights(n: int) -> np.ndarray:
+        return numbers(rng, n, high=3.4 / (2 * n - 1))
+
+    yield call(weights(2), design_matrix(rng, 3, 2), labels(rng, 3))
+    yield call(weights(3), design_matrix(rng, 5, 3), labels(rng, 5))
+    yield call(weights(4), design_matrix(rng, 7, 4), labels(rng, 7))
+    yield call(weights(3), design_matrix(rng, 1, 3), np.array([0]))
+    yield call(weights(2), design_matrix(rng, 4, 2), np.ones(4, dtype=int))
+    # A score between 0 and 1 gives a number, not nan, when it is mistaken for a probability.
+    yield call(numbers(rng, 1, high=0.9), np.ones((6, 1)), labels(rng, 6))
+    whole = np.column_stack([np.ones(5, dtype=int), rng.permutation(5) - 2])
+    yield call(rng.choice([-1, 1], 2), whole, labels(rng, 5))
+
+
+def tails(rng: Rng) -> Cases:
+    """No score is between 10 and 40, where 1 − h is rounding noise."""
+
+    def scored(size: int, signs: list[int], y: list[int]) -> Any:
+        x = np.round(signs * rng.uniform(1, 1.3, len(y)), 2)
+        theta = np.array([numbers(rng, 1)[0], size])
+        return call(theta, np.column_stack([np.ones(len(y)), x]), np.array(y))
+
+    yield scored(int(rng.integers(45, 60)), [1, -1, 1], [0, 1, 1])
+    yield scored(int(rng.integers(1000, 3000)), [1, -1, -1], [1, 0, 0])
+    yield scored(int(rng.integers(1000, 3000)), [1, 1, -1, -1], [1, 0, 1, 0])
+    yield scored(int(rng.integers(1000, 3000)), [-1], [1])
+    # Each probability is accurate here, and only their product underflows.
+    yield scored(int(rng.integers(150, 200)), [-1] * 6, [1] * 6)
+
+
+def signed(cases: Callable[[Rng], Cases]) -> Callable[[Rng], Cases]:
+    return lambda rng: [call(*case.args[:2], 2 * case.args[2] - 1) for case in cases(rng)]
+
+
+def cubics(rng: Rng) -> list[tuple[int, Given]]:
+    """Functions of n weights whose central differences depend on the nudge."""
+    a, b, c = rng.integers(2, 9, 3)
+    return [
+        (2, Given(f"lambda t: t[0] ** 3 + {a} * t[0] * t[1]")),
+        (3, Given(f"lambda t: {b} * t[0] * t[1] ** 2 - t[1] * t[2] + t[2] ** 3")),
+        (1, Given(f"lambda t: {c} * t[0] ** 3")),
+    ]
+
+
+def nudged(rng: Rng) -> Cases:
+    for (n, f), eps in zip(cubics(rng), (0.1, 0.25, 0.01), strict=True):
+        yield call(f, numbers(rng, n), eps)
+
+
+def nudged_integers(rng: Rng) -> Cases:
+    for n, f in cubics(rng)[:2]:
+        yield call(f, rng.permutation(np.arange(2, 8))[:n], 0.1)
+
+
+def in_turn(*values: int) -> Callable[[Rng, int], list[float]]:
+    """Values in a fixed order, so that two symbols can meet in every combination."""
+    return lambda rng, count: [values[i % len(values)] for i in range(count)]
+
+
+def with_h(*results: str) -> list[str]:
+    return [f"z = X @ theta\nh = sigmoid(z)\nreturn {result}" for result in results]
+
+
+def with_margin(*results: str) -> list[str]:
+    return [f"z = X @ theta\nu = s * z\nreturn {result}" for result in results]
+
+
+OUTPUT = between(0.05, 0.95)
+LABEL = one_of(0, 1)
+SCORE = between(-3, 3)
+# Wide enough that a constant of up to 1e-5 inside a logarithm costs only the tails' marks.
+LOG_TOLERANCE = 1e-4
+EPSILONS = ("1e-5", "1e-6", "1e-7", "1e-8", "1e-9", "1e-10", "1e-12", "1e-15")
+
+BASE_10 = "The result is too small by a factor of 2.303: this course uses natural logarithms."
+MEAN = "This is the mean over the examples. In this course they are added up, and not averaged."
+NEGATED = (
+    "This is −ℓ, a loss to be minimised. The log-likelihood is the logarithm of a probability, "
+    "so it is never positive."
+)
+BROADCAST = (
+    "Every label has been paired with every example's score. A column of shape (m, 1) combined "
+    "with an array of shape (m,) broadcasts to (m, m)."
+)
+NOT_SUMMED = "These are the examples' separate terms. The log-likelihood is their total."
+SATURATED = (
+    "Far out, the probability is rounded to exactly 0 or 1 before its logarithm is taken. Go "
+    "from the score to the log-probability in one step, as in lesson 1."
+)
+EPSILON = (
+    "A small constant or a clip hides the infinity, but caps the cost of a confident mistake. "
+    "The true cost keeps growing with the score."
+)
+PRODUCT_FIRST = (
+    "The product underflows to 0 before the logarithm can help. Take each example's logarithm "
+    "first, straight from its score, and then add."
+)
+OVERFLOW = (
+    "For a score in the thousands the exponential overflows before the logarithm can bring it "
+    "back. Lesson 1 has a way to avoid forming it."
+)
+
+bernoulli_mass = Derivation(
+    "bernoulli_mass",
+    symbols={"h": OUTPUT, "y": LABEL},
+    hints=[
+        "Multiply the two cases together, each with an exponent that switches it on or off.",
+        "One exponent must be 1 exactly when y is 1. The other must be 1 exactly when y is 0.",
+    ],
+    mistakes=[
+        Mistake(
+            "cases-swapped",
+            "Your switches are the wrong way round. When y is 1, the factor left should be h.",
+            "h ** (1 - y) * (1 - h) ** y",
+        ),
+        Mistake(
+            "powers-added",
+            "A power that is switched off equals 1. That is harmless in a product, not in a sum.",
+            "h**y + (1 - h) ** (1 - y)",
+        ),
+        Mistake(
+            "one-case-only",
+            "This is right for one label, but gives 1 for the other. Each case needs a factor.",
+            "h**y",
+            "(1 - h) ** (1 - y)",
+        ),
+        Mistake(
+            "switches-multiplied",
+            "This is 0 for both labels. The switches belong in the exponents.",
+            "h * y * (1 - h) * (1 - y)",
+        ),
+    ],
+    also=["y * h + (1 - y) * (1 - h)", "(1 - h) * (h / (1 - h)) ** y", "1 - abs(y - h)"],
+)
+
+signed_mass = Derivation(
+    "signed_mass",
+    symbols={"s": one_of(-1, 1), "z": SCORE},
+    hints=[
+        "Write both cases as a sigmoid of something. How do the two arguments differ?",
+        "Multiplying by s leaves a number alone for one label, and negates it for the other.",
+    ],
+    mistakes=[
+        Mistake(
+            "other-label",
+            "This is the probability of the label that was not seen. With s = +1, a high score "
+            "should give nearly 1.",
+            "1 / (1 + sp.exp(s * z))",
+        ),
+        Mistake(
+            "sign-outside",
+            "A probability cannot be negative. The sign acts on the score, inside the sigmoid.",
+            "s / (1 + sp.exp(-z))",
+        ),
+        Mistake(
+            "sign-unused",
+            "This is the probability of damage, whichever label was seen. It must depend on s.",
+            "1 / (1 + sp.exp(-z))",
+        ),
+        Mistake(
+            "signs-as-switches",
+            "Exponents work as switches only when they are 0 or 1, and s can be −1.",
+            "(1 / (1 + sp.exp(-z))) ** s * (1 / (1 + sp.exp(z))) ** (1 - s)",
+        ),
+    ],
+    also=[
+        "sp.exp(s * z) / (1 + sp.exp(s * z))",
+        "(1 - s) / 2 + s / (1 + sp.exp(-z))",
+        "bernoulli_mass.subs({'h': 1 / (1 + sp.exp(-z)), 'y': (s + 1) / 2})",
+    ],
+    needs=["bernoulli_mass"],
+)
+
+likelihood = Code(
+    "likelihood",
+    parts=[Part("ordinary scores", ordinary)],
+    atol=0.0,
+    hints=[
+        "First find the model's output for every row, with a function from lesson 2.",
+        "Turn each output into the probability of that row's own label, then multiply them all.",
+    ],
+    mistakes=[
+        Mistake(
+            "sum-for-product",
+            "The probabilities of independent events are multiplied, not added or averaged.",
+            *with_h("np.sum(h**y * (1 - h) ** (1 - y))", "np.mean(h**y * (1 - h) ** (1 - y))"),
+        ),
+        Mistake(
+            "not-multiplied",
+            "These are the examples' separate probabilities. The likelihood is one number for all.",
+            *with_h("h**y * (1 - h) ** (1 - y)"),
+        ),
+        Mistake(
+            "labels-ignored",
+            "This is the probability that every label is 1. Each factor depends on its own label.",
+            *with_h("np.prod(h)"),
+        ),
+        Mistake(
+            "zero-labels-missing",
+            "Only the examples labelled 1 count here. Those labelled 0 have a probability too.",
+            *with_h("np.prod(h**y)"),
+        ),
+        Mistake(
+            "cases-swapped",
+            "Each example is given the probability of the label that it does not have.",
+            *with_h("np.prod(h ** (1 - y) * (1 - h) ** y)"),
+        ),
+        Mistake(
+            "sigmoid-missing",
+            "The scores are used as if they were probabilities. They need the sigmoid first.",
+            *with_h("np.prod(z**y * (1 - z) ** (1 - y))"),
+        ),
+        Mistake(
+            "logarithm-taken",
+            "This is the logarithm of the likelihood. Here we want the probability itself.",
+            *with_h("np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))"),
+        ),
+        Mistake(
+            "sizes-mismatch",
+            "The sizes in a matrix product do not match. `X` already holds its column of ones, "
+            "and `predict_proba` takes the weights first.",
+            "return np.prod(predict_proba(theta, add_bias(X)))",
+            "return np.prod(predict_proba(X, theta))",
+            says="mismatch in its core dimension",
+        ),
+        Mistake("broadcast", BROADCAST, *with_h("np.prod(np.where(y[:, None], h, 1 - h))")),
+    ],
+    also=[
+        *with_h(
+            "np.where(y == 1, h, 1 - h).prod()",
+            "np.prod(h[y == 1]) * np.prod(1 - h[y == 0])",
+            "np.prod(sigmoid((2 * y - 1) * z))",
+            "np.exp(y @ np.log(h) + (1 - y) @ np.log(1 - h))",
+        ),
+        """
+        product = 1
+        for row, label in zip(X, y):
+            h = 1 / (1 + np.exp(-row.dot(theta)))
+            product *= h if label == 1 else 1 - h
+        return product
+        """,
+    ],
+)
+
+copies_to_zero = Question(
+    "copies_to_zero",
+    hints=[
+        "Each further copy multiplies the likelihood by the same number, so c copies give a power.",
+        "Take logarithms: how many powers of ten does one copy cost, and how many can be spent?",
+    ],
+    mistakes=[
+        Mistake(
+            "rounded-down",
+            "Nearly. With that many copies the product is still just large enough to be stored.",
+            "73",
+        ),
+        Mistake("one-too-many", "Nearly. The product has already vanished by then.", "75"),
+        Mistake(
+            "leading-digits-dropped",
+            "One copy does not cost a whole number of powers of ten. The 3.9 counts too.",
+            "65",
+            "81",
+            "82",
+        ),
+        Mistake(
+            "rows-for-copies",
+            "That counts the rows of the table. The question asks for copies of the 23 flights.",
+            "74 * 23",
+        ),
+    ],
+    also=["np.ceil(np.log(5e-324) / np.log(3.9e-5))"],
+)
+
+log_of_product = Derivation(
+    "log_of_product",
+    symbols={
+        "y1": in_turn(1, 0),
+        "y2": in_turn(0, 1, 1, 0),
+        **dict.fromkeys(("a1", "a2", "b1", "b2"), between(-3, -0.1)),
+    },
+    hints=[
+        "The likelihood of two flights is a product of four powers. Its logarithm has four terms.",
+        "In each term the exponent comes down in front, and what is left is one of the a's or b's.",
+    ],
+    mistakes=[
+        Mistake(
+            "logs-multiplied",
+            "The flights' probabilities are multiplied, so their logarithms are added.",
+            "(y1 * a1 + (1 - y1) * b1) * (y2 * a2 + (1 - y2) * b2)",
+        ),
+        Mistake(
+            "factors-multiplied",
+            "This is 0 for both labels. Within one flight, too, the product becomes a sum.",
+            "y1 * a1 * (1 - y1) * b1 + y2 * a2 * (1 - y2) * b2",
+        ),
+        Mistake(
+            "logarithm-twice",
+            "The a's and b's are logarithms already, so your answer needs no `sp.log`.",
+            "y1 * sp.log(a1) + (1 - y1) * sp.log(b1) + y2 * sp.log(a2) + (1 - y2) * sp.log(b2)",
+        ),
+        Mistake(
+            "exponents-kept",
+            "The logarithm of a power is not a power of the logarithm. The exponent comes down.",
+            "a1**y1 + b1 ** (1 - y1) + a2**y2 + b2 ** (1 - y2)",
+        ),
+        Mistake(
+            "zero-labels-missing",
+            "A flight labelled 0 adds nothing here, yet its probability is a factor too.",
+            "y1 * a1 + y2 * a2",
+        ),
+        Mistake(
+            "one-flight-only",
+            "That is the first flight's share. The second has one of its own.",
+            "y1 * a1 + (1 - y1) * b1",
+        ),
+        Mistake(
+            "sign-reversed",
+            NEGATED,
+            "-(y1 * a1 + (1 - y1) * b1 + y2 * a2 + (1 - y2) * b2)",
+        ),
+    ],
+    also=["b1 + b2 + y1 * (a1 - b1) + y2 * (a2 - b2)"],
+)
+
+log_likelihood = Code(
+    "log_likelihood",
+    parts=[Part("ordinary scores", ordinary), Part("the tails", tails)],
+    rtol=LOG_TOLERANCE,
+    atol=LOG_TOLERANCE,
+    needs=["likelihood"],
+    hints=[
+        "Work out all the scores, then each example's term, then the total.",
+        "For the tails, never form h. A function from lesson 1 gives log h from the score.",
+        "By symmetry, 1 − h is the sigmoid of another score, so the same function gives its log.",
+    ],
+    mistakes=[
+        Mistake(
+            "sign-reversed",
+            NEGATED,
+            *with_h("-np.sum(y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))"),
+        ),
+        Mistake(
+            "minus-on-one-term",
+            "One of the two terms has the wrong sign. Both are log-probabilities, and both are "
+            "added as they are.",
+            *with_h(
+                "np.sum(-y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))",
+                "np.sum(y * log_sigmoid(z) - (1 - y) * log_sigmoid(-z))",
+            ),
+        ),
+        Mistake(
+            "mean-for-sum", MEAN, *with_h("np.mean(y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))")
+        ),
+        Mistake(
+            "mean-loss",
+            "This is the mean loss J that libraries minimise. Our ℓ is a sum, and never positive.",
+            *with_h("-np.mean(y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))"),
+        ),
+        Mistake(
+            "not-summed", NOT_SUMMED, *with_h("y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z)")
+        ),
+        Mistake(
+            "zero-labels-missing",
+            "Only the examples labelled 1 count here. Those labelled 0 have a term too.",
+            *with_h("np.sum(y * log_sigmoid(z))"),
+        ),
+        Mistake(
+            "cases-swapped",
+            "Each example is given the log-probability of the label that it does not have.",
+            *with_h("np.sum(y * log_sigmoid(-z) + (1 - y) * log_sigmoid(z))"),
+        ),
+        Mistake(
+            "complement-of-log",
+            "The logarithm of 1 − h is not 1 minus the logarithm of h. Use the sigmoid's symmetry.",
+            *with_h("np.sum(y * log_sigmoid(z) + (1 - y) * (1 - log_sigmoid(z)))"),
+        ),
+        Mistake(
+            "complement-of-score",
+            "It is the probability that is taken from 1, not the score. By symmetry, which score "
+            "has 1 − h as its sigmoid?",
+            *with_h("np.sum(y * log_sigmoid(z) + (1 - y) * log_sigmoid(1 - z))"),
+        ),
+        Mistake(
+            "sigmoid-twice",
+            "`log_sigmoid` applies the sigmoid itself, so it needs a score and not a probability.",
+            *with_h(
+                "np.sum(y * log_sigmoid(h) + (1 - y) * log_sigmoid(1 - h))",
+                "np.sum(y * log_sigmoid(h) + (1 - y) * log_sigmoid(-h))",
+            ),
+        ),
+        Mistake("base-10", BASE_10, *with_h("np.sum(y * np.log10(h) + (1 - y) * np.log10(1 - h))")),
+        Mistake(
+            "sigmoid-missing",
+            "You take logarithms of the scores, which can be negative. The formula has the "
+            "logarithms of probabilities.",
+            *with_h("np.sum(y * np.log(z) + (1 - y) * np.log(1 - z))"),
+        ),
+        Mistake(
+            "sigmoid-for-softplus",
+            "In the short form of ℓ, what is subtracted is the logarithm of 1 plus an "
+            "exponential. That is neither the sigmoid nor its logarithm.",
+            *with_h("np.sum(y * z - h)", "np.sum(y * z - log_sigmoid(z))"),
+        ),
+        Mistake(
+            "zero-one-as-signs",
+            "This form needs labels of −1 and +1. A label of 0 wipes out the score.",
+            *with_h("np.sum(log_sigmoid(y * z))"),
+        ),
+        Mistake(
+            "broadcast",
+            BROADCAST,
+            *with_h("np.sum(y[:, None] * log_sigmoid(z) + (1 - y[:, None]) * log_sigmoid(-z))"),
+        ),
+        Mistake(
+            "saturated-probability",
+            SATURATED,
+            *with_h(
+                "np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))",
+                "np.sum(np.log(h**y * (1 - h) ** (1 - y)))",
+                "np.sum(y * log_sigmoid(z) + (1 - y) * np.log(1 - h))",
+                "np.sum(y * np.log(h) + (1 - y) * np.log(sigmoid(-z)))",
+                "np.sum(np.log(sigmoid((2 * y - 1) * z)))",
+            ),
+        ),
+        Mistake(
+            "epsilon-in-log",
+            EPSILON,
+            *with_h(
+                *(f"y @ np.log(h + {e}) + (1 - y) @ np.log(1 - h + {e})" for e in EPSILONS),
+                "np.sum(np.log(np.clip(np.where(y, h, 1 - h), 1e-15, 1 - 1e-15)))",
+            ),
+        ),
+        Mistake("log-of-product", PRODUCT_FIRST, "return np.log(likelihood(theta, X, y))"),
+        Mistake(
+            "exponential-overflows",
+            OVERFLOW,
+            *with_h(
+                "np.sum(y * z - np.log(1 + np.exp(z)))",
+                "np.sum((y - 1) * z - np.log(1 + np.exp(-z)))",
+            ),
+        ),
+    ],
+    also=[
+        *with_h(
+            "y.dot(z) - np.logaddexp(0, z).sum()",
+            "np.sum(log_sigmoid(np.where(y == 1, z, -z)))",
+            "np.einsum('i,i', y, log_sigmoid(z)) + np.einsum('i,i', 1 - y, log_sigmoid(z) - z)",
+            "float(np.sum(y * z - np.maximum(z, 0) - np.log1p(np.exp(-np.abs(z)))))",
+        ),
+        """
+        total = 0
+        for i in range(len(y)):
+            z = sum(X[i, j] * theta[j] for j in range(len(theta)))
+            total += log_sigmoid(z) if y[i] else log_sigmoid(-z)
+        return total
+        """,
+    ],
+)
+
+log_likelihood_signed = Code(
+    "log_likelihood_signed",
+    parts=[Part("ordinary scores", signed(ordinary)), Part("the tails", signed(tails))],
+    rtol=LOG_TOLERANCE,
+    atol=LOG_TOLERANCE,
+    needs=["log_likelihood"],
+    hints=[
+        "Each example's probability is the sigmoid of its margin. Work out all the margins first.",
+        "A function from lesson 1 gives the logarithm of a sigmoid safely. Then add up.",
+    ],
+    mistakes=[
+        Mistake(
+            "signs-in-zero-one-formula",
+            "The formula with two terms needs labels of 0 and 1. A label of −1 does not switch "
+            "a term off.",
+            "return log_likelihood(theta, X, s)",
+        ),
+        Mistake("sign-reversed", NEGATED, *with_margin("-np.sum(log_sigmoid(u))")),
+        Mistake(
+            "margin-negated",
+            "Your margins are negative where the score points to the true label. They should be "
+            "positive there.",
+            *with_margin("np.sum(log_sigmoid(-u))"),
+        ),
+        Mistake(
+            "sign-outside",
+            "The label's sign acts on the score, before the sigmoid and the logarithm.",
+            *with_margin("np.sum(s * log_sigmoid(z))"),
+        ),
+        Mistake(
+            "logarithm-missing",
+            "This adds up the probabilities. The log-likelihood adds up their logarithms.",
+            *with_margin("np.sum(sigmoid(u))"),
+        ),
+        Mistake("mean-for-sum", MEAN, *with_margin("np.mean(log_sigmoid(u))")),
+        Mistake("not-summed", NOT_SUMMED, *with_margin("log_sigmoid(u)")),
+        Mistake("base-10", BASE_10, *with_margin("np.sum(np.log10(sigmoid(u)))")),
+        Mistake("broadcast", BROADCAST, *with_margin("np.sum(log_sigmoid(s[:, None] * z))")),
+        # The logarithm of a sigmoid and that of its denominator fail on the very same inputs.
+        Mistake(
+            "exponential-overflows",
+            OVERFLOW,
+            *with_margin("-np.sum(np.log(1 + np.exp(-u)))", "np.sum(np.log(sigmoid(u)))"),
+        ),
+        Mistake(
+            "epsilon-in-log",
+            EPSILON,
+            *with_margin(*(f"np.sum(np.log(sigmoid(u) + {e}))" for e in EPSILONS)),
+        ),
+        Mistake("log-of-product", PRODUCT_FIRST, *with_margin("np.log(np.prod(sigmoid(u)))")),
+    ],
+    also=[
+        "return log_likelihood(theta, X, (s + 1) / 2)",
+        "return -np.logaddexp(0, -s * X.dot(theta)).sum()",
+        "return sum(log_sigmoid(sign * (row @ theta)) for row, sign in zip(X, s))",
+    ],
+)
+
+best_constant = Derivation(
+    "best_constant",
+    symbols={"k": between(1, 9), "m": between(20, 40)},
+    hints=[
+        "The derivative of the second logarithm has a minus sign, from the 1 − p inside it.",
+        "Set the two fractions equal and multiply out. The terms with both k and p cancel.",
+    ],
+    mistakes=[
+        Mistake("odds", "Those are the odds of damage. We want its probability.", "k / (m - k)"),
+        Mistake("upside-down", "This is more than 1, so it cannot be a probability.", "m / k"),
+        Mistake("complement", "That is the best probability of no damage.", "1 - k / m"),
+        Mistake(
+            "inner-minus-lost",
+            "This can be negative. Differentiating the logarithm of 1 − p brings out a minus sign.",
+            "k / (2 * k - m)",
+        ),
+    ],
+    also=["1 / (1 + (m - k) / k)"],
+)
+
+dl_dh = Derivation(
+    "dl_dh",
+    symbols={"h": OUTPUT, "y": LABEL},
+    hints=[
+        "Take one term at a time. The derivative of a logarithm is the reciprocal of its argument.",
+        "The second logarithm has 1 − h inside it, so it also needs the derivative of that.",
+    ],
+    mistakes=[
+        Mistake(
+            "inner-minus-lost",
+            "When y is 0, raising h makes the fit worse. The 1 − h inside the logarithm brings "
+            "out a minus sign.",
+            "y / h + (1 - y) / (1 - h)",
+        ),
+        Mistake(
+            "sign-reversed",
+            "This is the derivative of the loss, −ℓ. When y is 1, raising h should raise ℓ.",
+            "(1 - y) / (1 - h) - y / h",
+        ),
+        Mistake(
+            "zero-labels-missing",
+            "The second term depends on h too, so it has a derivative of its own.",
+            "y / h",
+        ),
+        Mistake(
+            "link-too-far",
+            "That is the derivative with respect to the score. This link stops at h.",
+            "y - h",
+        ),
+    ],
+    also=[
+        "(y - h) / (h * (1 - h))",
+        "1 / (h + y - 1)",
+        "sp.diff(y * sp.log(h) + (1 - y) * sp.log(1 - h), h)",
+    ],
+)
+
+dh_dz = Derivation(
+    "dh_dz",
+    symbols={"h": OUTPUT},
+    hints=[
+        "The slope vanishes in both tails, where h is 0 and where h is 1.",
+        "Differentiate the sigmoid, and split the result into two fractions with the same "
+        "denominator. Each can be written with h.",
+    ],
+    mistakes=[
+        Mistake(
+            "factor-missing",
+            "That is one of two factors. The slope has to vanish in both tails.",
+            "h",
+            "1 - h",
+        ),
+        Mistake(
+            "sign-reversed",
+            "For h between 0 and 1 this is negative, but the sigmoid always rises.",
+            "h * (h - 1)",
+        ),
+        Mistake(
+            "output-taken-for-score",
+            "`h` is already the sigmoid's output, so it does not go through the sigmoid again.",
+            "sp.exp(-h) / (1 + sp.exp(-h)) ** 2",
+        ),
+    ],
+    also=["h - h**2"],
+)
+
+dz_dtheta = Derivation(
+    "dz_dtheta",
+    symbols=dict.fromkeys(("theta0", "theta1", "theta2", "x1", "x2"), between(0.5, 4)),
+    hints=[
+        "In a partial derivative, the inputs and all the other weights are constants.",
+        "Only one term of the score holds this weight. How fast does that term grow with it?",
+    ],
+    mistakes=[
+        Mistake(
+            "with-respect-to-input",
+            "That is the derivative with respect to the input. Here it is the weight that moves.",
+            "theta2",
+        ),
+        Mistake(
+            "other-terms-kept",
+            "The terms without this weight are constants, so they contribute nothing.",
+            "1 + x1 + x2",
+            "x1 + x2",
+            "theta0 + theta1 * x1 + x2",
+        ),
+        Mistake(
+            "not-differentiated",
+            "That is the right term of the score, but it has yet to be differentiated.",
+            "theta2 * x2",
+        ),
+    ],
+    also=["sp.diff(theta0 + theta1 * x1 + theta2 * x2, theta2)"],
+)
+
+dl_dtheta = Derivation(
+    "dl_dtheta",
+    symbols={"y": LABEL, "z": SCORE, "x2": between(1.5, 4)},
+    needs=["dl_dh", "dh_dz", "dz_dtheta"],
+    hints=[
+        "Multiply each fraction of the first link by the second link, and cancel its denominator.",
+        "Expand the brackets, and two terms cancel. Then replace h by the sigmoid of z.",
+    ],
+    mistakes=[
+        Mistake(
+            "sign-reversed",
+            "This belongs to the loss, −ℓ. When y is 1 and the input is positive, raising the "
+            "weight should raise ℓ.",
+            "(1 / (1 + sp.exp(-z)) - y) * x2",
+        ),
+        Mistake(
+            "third-link-missing",
+            "That is the derivative with respect to the score. One link is still missing.",
+            "y - 1 / (1 + sp.exp(-z))",
+        ),
+        Mistake(
+            "second-link-missing",
+            "Nothing has cancelled, because the sigmoid's slope is missing from the product.",
+            "(y * (1 + sp.exp(-z)) - (1 - y) * (1 + sp.exp(z))) * x2",
+        ),
+        Mistake(
+            "slope-kept",
+            "The sigmoid's slope is used up in clearing the denominators, so it does not remain.",
+            "(y - 1 / (1 + sp.exp(-z))) * x2 * sp.exp(-z) / (1 + sp.exp(-z)) ** 2",
+        ),
+        Mistake(
+            "score-for-output",
+            "The score has taken the place of h. The output is the sigmoid of the score.",
+            "(y - z) * x2",
+        ),
+    ],
+    also=[
+        "(dl_dh * dh_dz * dz_dtheta).subs('h', 1 / (1 + sp.exp(-z)))",
+        "x2 * y / (1 + sp.exp(z)) - x2 * (1 - y) / (1 + sp.exp(-z))",
+    ],
+)
+
+gradient = Code(
+    "gradient",
+    parts=[Part("ordinary scores", ordinary, weight=2), Part("the tails", tails)],
+    hints=[
+        "First work out the residuals, one for each row of X.",
+        "Entry j of the gradient is the dot product of the residuals with column j of X.",
+        "A matrix times a vector takes a dot product with each row, and you need the columns.",
+    ],
+    mistakes=[
+        Mistake(
+            "sign-reversed",
+            "This points downhill: it is the gradient of −ℓ. A residual is what happened minus "
+            "what was predicted.",
+            *with_h("X.T @ (h - y)"),
+        ),
+        Mistake("mean-for-sum", MEAN, *with_h("X.T @ (y - h) / len(y)")),
+        Mistake(
+            "mean-loss",
+            "This is the gradient of the mean loss J. Ours is a sum, and points up the slope of ℓ.",
+            *with_h("X.T @ (h - y) / len(y)"),
+        ),
+        Mistake(
+            "feature-missing",
+            "The third link is missing. For each weight, a residual is multiplied by the input "
+            "that goes with that weight.",
+            *with_h("np.full(len(theta), np.sum(y - h))", "np.sum(y - h)", "y - h"),
+        ),
+        Mistake(
+            "slope-kept",
+            "There is an extra factor of the sigmoid's slope. It cancelled in the derivation.",
+            *with_h("X.T @ ((y - h) * h * (1 - h))"),
+        ),
+        Mistake(
+            "sigmoid-missing",
+            "Your residuals compare the labels with the scores. They need the probabilities.",
+            *with_h("X.T @ (y - z)"),
+        ),
+        Mistake(
+            "predictions-for-probabilities",
+            "Your residuals use the predicted classes. They need the probabilities, unrounded.",
+            *with_h("X.T @ (y - (h >= 0.5))"),
+        ),
+        Mistake(
+            "last-example-only",
+            "Only the last example counts. Each one should add to the total, not replace it.",
+            *with_h("(y[-1] - h[-1]) * X[-1]"),
+        ),
+        Mistake(
+            "elementwise-product",
+            "These are the separate products of residuals and inputs. They have yet to be added "
+            "up over the examples.",
+            *with_h("X.T * (y - h)", "X * (y - h)[:, None]"),
+        ),
+        Mistake(
+            "residuals-against-columns",
+            "`*` lines a vector up with the columns of a matrix, but there is one residual for "
+            "each row.",
+            *with_h("np.sum(X * (y - h), axis=0)"),
+            says="could not be broadcast",
+        ),
+        Mistake(
+            "transpose-missing",
+            "The sizes in a matrix product do not match. The sum runs over the m examples, so m "
+            "must be the inner size.",
+            *with_h("X @ (y - h)"),
+            says="mismatch in its core dimension",
+        ),
+        Mistake(
+            "summed-to-one-number",
+            "The entries have been added into one number. Sum over the examples only, and keep "
+            "one entry for each weight.",
+            *with_h("np.sum(X.T * (y - h))"),
+        ),
+        Mistake(
+            "broadcast",
+            BROADCAST,
+            *with_h(
+                "X.T @ (y[:, None] - h)",
+                "X.T @ (y - h[:, None])",
+                "np.sum(X.T @ (y[:, None] - h), axis=1)",
+            ),
+        ),
+        Mistake(
+            "links-not-cancelled",
+            "When h is rounded to 0 or 1, the first link divides by zero. Cancel on paper, so "
+            "that the code has no division left.",
+            *with_h("X.T @ ((y / h - (1 - y) / (1 - h)) * h * (1 - h))"),
+        ),
+        Mistake(
+            "ratio-overflows",
+            "For a large score both halves of your sigmoid overflow, and inf/inf is nan. The "
+            "sigmoid from lesson 1 has no such trouble.",
+            *with_h("X.T @ (y - np.exp(z) / (1 + np.exp(z)))"),
+        ),
+    ],
+    also=[
+        *with_h(
+            "(y - h).dot(X)",
+            "np.einsum('i,ij->j', y - h, X)",
+            "np.sum((y - h)[:, None] * X, axis=0).tolist()",
+            "X.T @ ((2 * y - 1) * sigmoid((1 - 2 * y) * z))",
+        ),
+        """
+        slopes = np.zeros(len(theta))
+        for j in range(len(theta)):
+            for i in range(len(y)):
+                z = sum(theta[k] * X[i, k] for k in range(len(theta)))
+                slopes[j] += (y[i] - sigmoid(z)) * X[i, j]
+        return slopes
+        """,
+    ],
+)
+
+
+def nudging(start: str, slope: str = "(f(up) - f(down)) / (2 * eps)", before: str = "") -> str:
+    """The notebook's draft, with other ways to start the two points and to find the slope."""
+    return f"""
+        {before}
+        slopes = np.zeros(len(theta))
+        for j in range(len(theta)):
+            up, down = {start}
+            up[j] += eps
+            down[j] -= eps
+            slopes[j] = {slope}
+        return slopes
+        """
+
+
+COPIES = "theta.astype(float), theta.astype(float)"
+SLOPES = "[(f(theta + nudge) - f(theta - nudge)) / (2 * eps) for nudge in nudges]"
+
+numerical_gradient = Code(
+    "numerical_gradient",
+    parts=[Part("decimal weights", nudged, weight=3), Part("integer weights", nudged_integers)],
+    hints=[
+        "Print `up` and `down` just before the slope is worked out. How do they differ?",
+        "Assignment gives an array another name. The two points need arrays of their own.",
+    ],
+    mistakes=[
+        Mistake(
+            "copy-is-alias",
+            "Both points are still one array, so the second nudge undoes the first. Neither "
+            "assignment nor slicing makes a copy of an array.",
+            nudging("theta, theta"),
+            nudging("theta, theta", before="theta = theta.astype(float)"),
+        ),
+        Mistake(
+            "nudges-pile-up",
+            "The first slope is right, but each nudge is still there when the next weight is "
+            "tried. Start from the original point every time.",
+            nudging("above, below", before=f"above, below = {COPIES}"),
+            nudging("theta.astype(float), theta"),
+            nudging("theta, theta.astype(float)"),
+        ),
+        Mistake(
+            "run-halved",
+            "Every slope is twice what it should be. How far apart are the two points?",
+            nudging(COPIES, "(f(up) - f(down)) / eps"),
+        ),
+        Mistake(
+            "run-not-bracketed",
+            "Python works from left to right, so you multiply by the nudge instead of dividing.",
+            nudging(COPIES, "(f(up) - f(down)) / 2 * eps"),
+        ),
+        Mistake(
+            "one-sided",
+            "This nudges one way only, which is less accurate. Use a point on each side.",
+            nudging(COPIES, "(f(up) - f(theta)) / eps"),
+        ),
+        Mistake(
+            "nudge-ignored",
+            "You use a nudge of your own. Use the one that is passed in, even if it is large.",
+            nudging(COPIES, before="eps = 1e-5"),
+        ),
+        Mistake(
+            "integer-copy",
+            "A copy of an array of integers holds integers too, so the nudge is cut to a whole "
+            "number. The two points must hold floats.",
+            nudging("theta.copy(), theta.copy()"),
+        ),
+    ],
+    also=[
+        nudging(COPIES),
+        nudging("np.array(theta, dtype=float), 1.0 * theta"),
+        """
+        slopes = []
+        for j in range(theta.size):
+            step = np.zeros(theta.size)
+            step[j] = eps
+            slopes.append((f(theta + step) - f(theta - step)) / 2 / eps)
+        return slopes
+        """,
+    ],
+)

@@ -1,1 +1,0 @@
-"""The lessons' figures: one module a lesson, on top of `canvas`."""
