@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from grader import __version__
 from grader.errors import GraderFault, UserError
 from grader.exercises.folder import Course
 from grader.startup import skip_slow_import
@@ -30,6 +31,21 @@ def _here(lesson: str) -> tuple[Course, str]:
     return course, course.resolve(lesson)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"logitlab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def lab(context: typer.Context) -> None:
     """Open JupyterLab on your own copy of the lessons. Other options go to JupyterLab."""
@@ -50,12 +66,46 @@ def demo() -> None:
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    earlier: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="COURSE", help="Begin a new term with this course's lessons."
+        ),
+    ] = None,
+) -> None:
     """Make a private course folder, ready to grade."""
     from grader.commands.init import init_course
 
-    course = init_course(folder)
+    course = init_course(folder, earlier)
     print(f"Made {course.root}. It holds the solutions and the secret, so keep it private.")
+
+
+@app.command()
+def new(
+    id: Annotated[str, typer.Argument(help="A name for its folder, such as 09_bayes or hw2.")],
+    exercises: Annotated[list[str] | None, typer.Argument(metavar="[EXERCISE]...")] = None,
+    assemble: Annotated[
+        bool, typer.Option("--from", help="Assemble it from the exercises that follow.")
+    ] = False,
+) -> None:
+    """Make a small lesson to edit, or a homework from other lessons' exercises."""
+    from grader.course.new import new_lesson
+
+    if assemble != bool(exercises):
+        raise UserError("Give the exercises after --from, as in `new hw2 --from sigmoid gradient`.")
+    for line in new_lesson(Course.find(Path.cwd()).require_current(), id, exercises or []):
+        print(line)
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring this course folder to the installed release, and keep your edits."""
+    from grader.commands.upgrade import upgrade_course
+
+    for line in upgrade_course(Course.find(Path.cwd())):
+        print(line, flush=True)
 
 
 @app.command()

@@ -22,7 +22,7 @@ LAYERS = [
     {"grading.release", "grading.__init__"},
     {"exercises"},
     {"settings", "notebook_json"},
-    {"kit", "errors", "files", "limits", "results", "startup", "__init__"},
+    {"kit", "errors", "files", "limits", "results", "startup", "__init__", "__version__"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 
