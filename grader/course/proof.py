@@ -134,7 +134,7 @@ def _leaks(lesson: Lesson, released: Mapping[str, bytes]) -> Iterator[str]:
             spec = record_with_hidden(lesson, name, "proof") if found else None
             twins = [other for other, function in found.items() if spec and _does(spec, function)]
             if (name in defined and name not in found) or twins:
-                how = f", as `{twins[0]}`" * bool(twins)
+                how = "".join(f", as `{twin}`" for twin in twins[:1])
                 yield _at(lesson, name, f"students would get its answer in {file}{how}.")
 
 

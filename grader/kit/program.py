@@ -119,7 +119,8 @@ class Program:
         # `np.save(...)` leaves NumPy as it was.
         affects = (affects - self.modules - {ITS_ARGUMENTS}) | effects.changes | statement.binds
         self._carry(statement, affects)
-        if result is not None and root_name(statement.node.value) not in SHOWING:  # type: ignore[attr-defined]
+        value = getattr(statement.node, "value", statement.node)
+        if result is not None and root_name(value) not in SHOWING:
             affects |= {f"_{result}", f"result {at}"}
             self._results.append(at)
         self.steps.append(Step(at, cell, statement, own, uses, frozenset(affects), result))

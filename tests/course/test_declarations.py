@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.course.build import build
+from grader.course.build import build_course
 from grader.course.gradescope import write_autograder
 from grader.course.handout import write_handout
 from grader.errors import UserError
@@ -28,19 +28,19 @@ CAUSE = r"imports logitlab_kit.*lesson_09_own\.py, which does not exist"
 def course(tmp_path):
     """Beside a sound lesson, a copy of it under a new id."""
     course = make_course(tmp_path, 1)
-    solution = (course.solutions / FIRST / FILE).read_bytes()
-    write_files(course.solutions, {"09_own/09_own.ipynb": solution})
+    files = course.lesson_files(FIRST)
+    write_files(course.solutions / "09_own", {"09_own.ipynb": files.pop(FILE)} | files)
     return course
 
 
 @pytest.mark.parametrize("slip", ["missing", "misnamed", "folder renamed"])
 def test_nothing_is_released(course, slip):
     if slip == "misnamed":
-        course.declarations(FIRST).rename(course.root / "exercises/09_own.py")
+        write_files(course.exercises, {"09_own.py": course.declarations(FIRST).read_bytes()})
     elif slip == "folder renamed":
         (course.solutions / "09_own/09_own.ipynb").rename(course.solutions / "09_own" / FILE)
     for release in (
-        lambda: build(course, ["09_own"], write=True),
+        lambda: build_course(course, write=True),
         lambda: write_handout(course, "09_own", False, None),
         lambda: write_autograder(course, "09_own", None),
     ):

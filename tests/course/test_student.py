@@ -158,3 +158,21 @@ def test_a_check_says_beforehand_what_grading_may_not_manage(tmp_path):
     assert "sigmoid uses psutil" in said["sigmoid"] and "yaml" not in said["sigmoid"]
     assert "log_sigmoid needs cells that took" in said["log_sigmoid"]
     assert said["first_exact_one"] == "✓ first_exact_one passes."
+
+
+def test_two_single_file_handouts_share_a_folder_and_say_if_their_first_cell_is_skipped(tmp_path):
+    def opening(id):
+        notebook = json.loads(write_handout(COURSE, id, True, tmp_path / "out").read_bytes())
+        return notebook, *[c for c in notebook["cells"] if c["cell_type"] == "code"][:2]
+
+    (fifth, *cells), (seventh, fold, setup) = opening("05_newton"), opening("07_softmax")
+    # The other handout's first cell is run, as if in another tab, before this one has imported.
+    other = code(
+        f"import subprocess\nsubprocess.run(sys.executable, input={fold['source'].encode()})"
+    )
+    uses = code("hint('hessian'); print(len(data.challenger()['damaged']), len(data.penguins()))")
+    node = execute(fifth | {"cells": [cells[0], other, cells[1], uses]}, tmp_path)
+    assert len(list(tmp_path.glob("logitlab_files/*"))) == 2 and outputs(node, "error") == []
+    assert "Hint 1" in shown(node.cells[-1]) and "23 6" in shown(node.cells[-1])
+    (error,) = outputs(execute(seventh | {"cells": [setup]}, tmp_path), "error")
+    assert error.evalue == "Run the folded cell at the top first."
