@@ -69,11 +69,14 @@ def edited(spelling: Spelling, *changes: str) -> str:
 class Mistake:
     """A wrong answer that earns its own hint, in one or more spellings.
 
-    If it raises, `says` is the part of the message that identifies it.
+    If it raises, `says` is the part of the message that identifies it. If the hint
+    speaks of one way of writing the answer, `form` is a pattern that such code matches.
     """
 
-    def __init__(self, id: str, hint: str, *spellings: Spelling, says: str = "") -> None:
-        self.id, self.hint, self.says = id, hint, says
+    def __init__(
+        self, id: str, hint: str, *spellings: Spelling, says: str = "", form: str = ""
+    ) -> None:
+        self.id, self.hint, self.says, self.form = id, hint, says, form
         self.spellings = tuple(map(spelled, spellings))
 
 
@@ -81,13 +84,15 @@ class Mistake:
 class Part:
     """Cases that earn their share together. `label` completes "Right on ...".
 
-    The hidden cases come from `cases` too, unless they need data that must not ship.
+    The hidden cases come from `cases` too, unless they need data that must not ship. `hint`
+    is for any answer that is right on the parts before this one, and fails here in no known way.
     """
 
     label: str
     cases: Callable[[Rng], Cases]
     weight: float = 1.0
     hidden: Callable[[Rng], Cases] | None = None
+    hint: str = ""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,8 @@ def record(lesson: Lesson, name: str) -> Spec:
         rtol=exercise.rtol,
         atol=exercise.atol,
         leeway=_leeway(lesson, exercise, cases, expected),
+        guidance=tuple(part.hint for part in exercise.parts),
+        lesson_names=tuple(sorted({name for each in lesson.program for name in each.binds})),
         measure=exercise.measure,
         measure_name=exercise.measure_name,
         picture=picture,
@@ -193,7 +195,13 @@ def _run(
                 raise ValueError(f"the reference fails: {cause}")
         mistakes = tuple(
             # Error messages differ between library versions, so they are not kept.
-            Known(each.id, each.hint, each.says, tuple(replace(o, detail="") for o in seen(text)))
+            Known(
+                each.id,
+                each.hint,
+                each.says,
+                tuple(replace(o, detail="") for o in seen(text)),
+                each.form,
+            )
             for each in exercise.mistakes
             for text in each.spellings
         )

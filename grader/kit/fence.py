@@ -20,13 +20,16 @@ _folders: dict[int, Path] = {}
 
 
 @contextmanager
-def fenced(folder: str) -> Iterator[None]:
+def fenced(folder: str | None) -> Iterator[None]:
     _install()
-    _folders[threading.get_ident()] = Path(folder).resolve()
+    thread = threading.get_ident()
+    outer = _folders.get(thread)
+    _folders[thread] = Path(folder or os.devnull).resolve()
     try:
         yield
     finally:
-        del _folders[threading.get_ident()]
+        del _folders[thread]
+        _folders.update({thread: outer} if outer else {})
 
 
 @cache

@@ -28,6 +28,7 @@ class Verdict:
     mistake: str | None = None
     message: str = ""
     example: str = ""
+    line: int | None = None
 
 
 def judge(spec: Spec, report: Report) -> Verdict:
@@ -66,6 +67,11 @@ def judge(spec: Spec, report: Report) -> Verdict:
 
 def is_right(spec: Spec, report: Report) -> bool:
     return judge(spec, report).outcome == "passed"
+
+
+def has_value(spec: Spec, index: int, result: Any) -> bool:
+    """Whether a simplified result, which may be an error, is right for case number `index`."""
+    return _has_right_value(spec, index, Observation(result), (spec.rtol, spec.atol))
 
 
 def digest(name: str, value: Any, digits: int | None) -> str:
@@ -174,8 +180,14 @@ def _recognise(
             )
         )
 
+    def fails(known: Known, index: int) -> bool:
+        ours = known.observations[index]
+        return ours.changed >= 0 or not _has_right_value(spec, index, ours, tolerances[index])
+
     inside = [index for index, case in enumerate(spec.cases) if case.part == part]
     matches = [known for known in spec.mistakes if all(agrees(known, index) for index in inside)]
+    # One that is itself right here matches only by the looser tolerance, and explains nothing.
+    matches = [known for known in matches if any(fails(known, index) for index in inside)]
     return max(
         matches, key=lambda known: sum(agrees(known, i) for i in range(len(seen))), default=None
     )

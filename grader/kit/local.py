@@ -42,13 +42,13 @@ class LocalProcess:
             return Ran()
 
         budget = Budget(seconds)
-        return replace(_within(budget, run, Ran(halt="timed_out")), seconds=budget.used)
+        return replace(within(budget, run, Ran(halt="timed_out")), seconds=budget.used)
 
     def observe(self, spec: Spec, cases: Sequence[Case], seconds: float) -> Report:
         def look() -> Report:
             return observe(self.namespace, spec.name, spec.kind, cases)
 
-        return _within(Budget(seconds), look, Report(halt="timed_out"))
+        return within(Budget(seconds), look, Report(halt="timed_out"))
 
 
 @contextmanager
@@ -105,7 +105,7 @@ def _restorer(scratch: str, files: Collection[str]) -> Callable[[], None]:
     return restore
 
 
-def _within(budget: Budget, job: Callable[[], T], late: T) -> T:
+def within(budget: Budget, job: Callable[[], T], late: T) -> T:
     """The result of `job`, or `late` if it had to be interrupted. The student's ■ still works."""
     done, target = threading.Event(), threading.current_thread()
 
@@ -135,8 +135,8 @@ def _within(budget: Budget, job: Callable[[], T], late: T) -> T:
 def _interrupt(thread: threading.Thread) -> None:
     assert thread.ident
     if thread is threading.main_thread() and hasattr(signal, "pthread_kill"):
-        with suppress(OSError):
-            signal.pthread_kill(thread.ident, signal.SIGINT)  # This also ends a sleep.
-    else:
-        error = ctypes.py_object(KeyboardInterrupt)
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), error)
+        with suppress(OSError):  # The sandbox allows no signals.
+            return signal.pthread_kill(thread.ident, signal.SIGINT)  # This also ends a sleep.
+    error = ctypes.py_object(KeyboardInterrupt)
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), error)
+    return None

@@ -79,6 +79,17 @@ def load(given: Given) -> Callable[..., Any]:
     return function
 
 
+def fresh_arguments(case: Case) -> list[Any]:
+    """The positional ones and then the others, for a call that may do anything to them."""
+
+    def fresh(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return value.copy()
+        return load(value) if isinstance(value, Given) else copy.deepcopy(value)
+
+    return list(map(fresh, (*case.args, *case.kwargs.values())))
+
+
 def unfinished(error: BaseException) -> str:
     """The name of the function whose stub raised `error`."""
     return [frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)][-1]
@@ -90,8 +101,7 @@ def _observe_code(function: Any, name: str, cases: Sequence[Case], sink: _Sink) 
     observations = []
     for case in cases:
         originals = [*case.args, *case.kwargs.values()]
-        fresh = [load(x) if isinstance(x, Given) else copy.deepcopy(x) for x in originals]
-        count = len(case.args)
+        fresh, count = fresh_arguments(case), len(case.args)
         sink.used = False
         try:
             result = function(*fresh[:count], **dict(zip(case.kwargs, fresh[count:], strict=True)))

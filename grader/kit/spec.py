@@ -51,12 +51,16 @@ class Report:
 
 @dataclass(frozen=True)
 class Known:
-    """A known mistake and what it does on each case. `says` is part of its error message."""
+    """A known mistake and what it does on each case. `says` is part of its error message.
+
+    Its hint is true only of code in which the pattern `form` is found.
+    """
 
     id: str
     hint: str
     says: str
     observations: tuple[Observation, ...]
+    form: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ class Spec:
     `names` are a function's parameters or a derivation's symbols. `parts` pairs each part's
     label with its weight. `leeway` is the further error that each case allows an answer in
     single precision; it is empty if none is allowed. `digits` is None for exact whole numbers.
+    `guidance` has what to say, for each part, of an answer that fails there first. `lesson_names`
+    are the names that the lesson's own cells and its answers bind.
     """
 
     name: str
@@ -95,6 +101,8 @@ class Spec:
     measure: Given | None = None
     measure_name: str = ""
     picture: Picture | None = None
+    guidance: tuple[str, ...] = ("",)
+    lesson_names: tuple[str, ...] = ()
 
 
 def flatten(value: Any) -> Any:

@@ -10,6 +10,7 @@ from . import symptoms
 from .plain import Given, Opaque
 from .spec import Observation, Report, Spec
 
+DIFFERS = "The result differs from the expected one."
 _KINDS = {"code": "a function", "derivation": "a SymPy expression", "question": "a value"}
 
 

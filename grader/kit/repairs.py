@@ -1,0 +1,151 @@
+"""Search for one or two small edits that make an answer right on the visible cases."""
+
+import ast
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .bench import Bench
+from .edits import KINDS, REVERSIBLE, Edit, edits
+from .judge import has_value
+from .plain import numbers_in, same
+from .relations import quantities
+from .spec import Known
+
+_RANKS = sorted({rank for rank, _ in KINDS.values()})
+_MOST_LEADS = 12
+
+
+@dataclass(frozen=True)
+class Repair:
+    """`edits` make the answer right or, if it is not `whole`, leave only the mistake `then`."""
+
+    edits: tuple[Edit, ...]
+    then: Known | None = None
+    whole: bool = True
+
+
+class Search:
+    """`indices` are the cases to get right, with the most telling first."""
+
+    def __init__(self, bench: Bench, indices: list[int], out_of_time: Callable[[], bool]) -> None:
+        self.bench, self.spec, self._out_of_time = bench, bench.spec, out_of_time
+        self._indices, self._others = indices, bench.others()
+        self._first = self.spec.cases[indices[0]]
+        self._wanted = numbers_in(self.spec.expected[indices[0]].value)
+        sizes = [1.0, 2.0, np.log(10), *filter(None, quantities(self.spec, self._first).values())]
+        self._factors = np.abs(np.array([*sizes, *(1 / size for size in sizes)]))
+        bench.build()
+        self._start = bench.result(self._first)
+        self._known = {
+            _key(seen.value): known
+            for known in reversed(self.spec.mistakes)
+            if not (seen := known.observations[indices[0]]).error and not known.form
+        }
+
+    def single(self, most_rank: int) -> Repair | None:
+        found = (
+            edit for edit, result in self._trials(_RANKS[: most_rank + 1]) if self._passes(result)
+        )
+        return next((Repair((edit,)) for edit in found), None)
+
+    def best(self) -> Repair | None:
+        """Likely edits first, and pairs of likely ones before a single far-fetched one."""
+        leads: dict[object, tuple[int, Edit, Known | None]] = {}
+        partial = None
+        for ranks, second in (([0, 1], [0]), ([2, 3], [0, 1])):
+            for edit, result in self._trials(ranks):
+                if self._passes(result):
+                    return Repair((edit,))
+                if (key := _key(result)) not in leads and (promise := self._promise(result)):
+                    leads[key] = promise, edit, self._recognised(result)
+            ordered = sorted(leads.values(), key=lambda lead: -lead[0])[:_MOST_LEADS]
+            for _, edit, known in ordered:
+                if other := self._second(edit, second):
+                    return Repair((edit, other), known)
+                if known and edit.kind in REVERSIBLE:
+                    partial = partial or Repair((edit,), known, whole=False)
+        if partial:
+            return partial
+        for first, _ in list(self._trials([0, 1])):
+            if other := self._second(first, [0]):
+                return Repair((first, other))
+        return None
+
+    def _second(self, first: Edit, ranks: list[int]) -> Edit | None:
+        with first.made():
+            for edit, result in self._trials(ranks):
+                if self._passes(result) and _are_apart(first, edit):
+                    return edit
+        return None
+
+    def _trials(self, ranks: list[int]) -> Iterator[tuple[Edit, object]]:
+        """Each edit and its result on the first case. The bench is left built with that edit."""
+        for rank in ranks:
+            for piece in self.bench.pieces:
+                for edit in edits(piece.node, rank, self._others, self.bench.modules):
+                    if self._out_of_time() or not self.bench.is_small:
+                        return
+                    try:
+                        with edit.made():
+                            self.bench.build()
+                    except Exception:
+                        continue
+                    yield edit, self.bench.result(self._first)
+
+    def _passes(self, first: object) -> bool:
+        cases, (index, *rest) = self.spec.cases, self._indices
+        return has_value(self.spec, index, first) and all(
+            has_value(self.spec, at, self.bench.result(cases[at])) for at in rest
+        )
+
+    def _recognised(self, first: object) -> Known | None:
+        known = self._known.get(_key(first))
+        agrees = known and all(
+            same(self.bench.result(self.spec.cases[at]), known.observations[at].value, 1e-6, 1e-9)
+            for at in self._indices
+        )
+        return known if agrees else None
+
+    def _promise(self, result: object) -> int:
+        """How much nearer to right it looks than the answer as it stands."""
+        if isinstance(result, BaseException) or _key(result) == _key(self._start):
+            return 0
+        got, wanted = numbers_in(result), self._wanted
+        is_shaped = (
+            np.shape(result) == np.shape(self.spec.expected[self._indices[0]].value)
+            if isinstance(result, np.ndarray)
+            else got.size == wanted.size
+        )
+        if is_shaped and got.size == wanted.size and (scale := wanted @ wanted):
+            ratio = got @ wanted / scale
+            if np.isclose(abs(ratio), self._factors, 1e-6, 0).any() and np.allclose(
+                got, ratio * wanted
+            ):
+                return 5
+        if _key(result) in self._known:
+            return 4
+        start = self._start
+        was_shaped = not isinstance(start, BaseException) and numbers_in(start).size == wanted.size
+        if not was_shaped or not np.isfinite(numbers_in(start)).all():
+            return 1 + is_shaped + bool(np.isfinite(got).all())
+        agreeing = [
+            np.isclose(each, wanted).sum() for each in (got, numbers_in(start)) if is_shaped
+        ]
+        return int(bool(agreeing) and agreeing[0] > agreeing[1])
+
+
+def _key(result: object) -> object:
+    if isinstance(result, BaseException):
+        return None
+    return getattr(result, "shape", None), (numbers_in(result).astype(np.float32) + 0).tobytes()
+
+
+def _are_apart(first: Edit, second: Edit) -> bool:
+    """An edit of an edit says nothing about the student's own code."""
+    return (
+        first.place is not second.place
+        or first.kind != second.kind
+        or isinstance(first.place, ast.BinOp)
+    )

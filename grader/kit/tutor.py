@@ -1,0 +1,184 @@
+"""Work out what is wrong with an answer, from its code and the visible cases. It sets no mark."""
+
+import random
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from . import crashes, probes, wording
+from .bench import Bench, Endless, bench_for
+from .edits import KINDS, Edit
+from .fence import fenced
+from .history import stopwatch
+from .judge import Verdict, has_value
+from .limits import Budget
+from .local import within
+from .observe import quiet
+from .plain import numbers_in
+from .relations import Finding, relate
+from .repairs import Repair, Search
+from .spec import Known, Report, Spec
+
+SEARCH_SECONDS = 0.6
+# These say all that there is to say, whatever the code looks like.
+_VAGUE = {"impossible-value", "some-entries", "right-for-one"}
+_BRINGING_A_NAME = {"name", "number", "wrong-value", "missing-factor", "missing-term"}
+_PLAIN = {"prints-only", "sympy-in-numpy", "memorised", "wrong-kind", "wrong-symbols"}
+
+
+def diagnose(
+    spec: Spec, namespace: Mapping[str, Any], report: Report, verdict: Verdict, source: str = ""
+) -> Verdict:
+    """`verdict` with a better message and a line, if any are found. `spec` has no hidden case.
+
+    `source` is the cell that made a derivation.
+    """
+    is_open = verdict.outcome in ("wrong", "crashed", "timed_out") and verdict.mistake not in _PLAIN
+    if not is_open or spec.kind == "question" or report.halt not in ("", "timed_out"):
+        return verdict
+    elapsed, seeds = stopwatch(), (random.getstate(), np.random.get_state())
+
+    def work() -> Verdict:
+        # A fault of ours in here must not cost the student the plain message.
+        with quiet(), fenced(None), suppress(Exception):
+            if bench := bench_for(spec, namespace, source):
+                return _diagnose(bench, report, verdict, lambda: elapsed() > SEARCH_SECONDS)
+        return verdict
+
+    try:
+        return within(Budget(SEARCH_SECONDS + 0.2), work, verdict)
+    finally:
+        random.setstate(seeds[0])
+        np.random.set_state(seeds[1])
+
+
+def _diagnose(
+    bench: Bench, report: Report, verdict: Verdict, out_of_time: Callable[[], bool]
+) -> Verdict:
+    spec = bench.spec
+    bench.build()
+    results = [bench.result(case) for case in spec.cases]
+    right = [has_value(spec, index, each) for index, each in enumerate(results)]
+    changed = [
+        probes.changed_argument(bench, case, seen.changed)
+        for case, seen in [
+            (c, s) for c, s in zip(spec.cases, report.observations, strict=False) if s.changed >= 0
+        ][:1]
+    ]
+    known = next((each for each in spec.mistakes if each.id == verdict.mistake), None)
+    if all(right):
+        return replace(verdict, line=changed[0].line) if changed else verdict
+    part = min(case.part for case, good in zip(spec.cases, right, strict=True) if not good)
+    indices = [index for index, case in enumerate(spec.cases) if case.part <= part]
+    failing = [index for index in indices if not right[index]]
+    # One case has to tell most wrong edits from a right one, so it is the richest that fails.
+    first = max(failing, key=lambda index: min(numbers_in(spec.expected[index].value).size, 3))
+    order = [first, *(index for index in indices if index != first)]
+    error = next((results[i] for i in failing if isinstance(results[i], BaseException)), None)
+    if isinstance(error, Endless) != (verdict.outcome == "timed_out"):
+        return verdict
+    crash = _crash(bench, error) if error else None
+
+    if known and _is_true_of(known, bench):
+        repair = None if crash else Search(bench, order, out_of_time).single(most_rank=0)
+        pointed = crash or (repair and _pointing(bench, repair)) or next(iter(changed), None)
+        message = f"{verdict.message} {crash.text}" if crash else verdict.message
+        return replace(verdict, message=message, line=pointed.line if pointed else None)
+
+    facts = [crash] if crash else list(_facts(bench, indices, failing, results, right))[:2]
+    trouble = probes.float_trouble(bench, [spec.cases[index] for index in failing])
+    guidance = spec.guidance[part]
+    is_finite = (
+        all(np.isfinite(numbers_in(results[i])).all() for i in failing) if not error else True
+    )
+    if trouble and (part or not is_finite):
+        facts = [trouble, *facts[: not guidance]]
+    if guidance:
+        findings = [*facts[:1] * bool(crash or trouble), Finding("edge-case", guidance)]
+    else:
+        hints = [] if error else list(probes.of_code(bench))
+        repair = Search(bench, order, out_of_time).best()
+        findings = _combined(bench, facts, repair, hints)
+    if not findings + changed:
+        return replace(verdict, mistake=None, message=_with_parts(spec, part, wording.DIFFERS))
+    findings += changed
+    message = _with_parts(spec, part, " ".join(each.text for each in findings))
+    line = next((each.line for each in findings if each.line), None)
+    return replace(verdict, mistake=findings[0].id, message=message, line=line)
+
+
+def _with_parts(spec: Spec, part: int, text: str) -> str:
+    return f"{wording.parts_passed(spec, part)} {text}" if len(spec.parts) > 1 else text
+
+
+def _is_true_of(known: Known, bench: Bench) -> bool:
+    return any(re.search(known.form, piece.source) for piece in bench.pieces)
+
+
+def _crash(bench: Bench, error: BaseException) -> Finding | None:
+    if isinstance(error, Endless) and (found := crashes.locate(bench, error)):
+        piece = found[0]
+        return Finding("endless-loop", f"A `while` loop in `{piece.node.name}` does not end.")
+    return crashes.explain(bench, error)
+
+
+def _facts(
+    bench: Bench, indices: list[int], failing: list[int], results: list[Any], right: list[bool]
+) -> Iterator[Finding]:
+    """The most telling first."""
+    spec, got = bench.spec, [results[index] for index in indices]
+    cases, wanted = [spec.cases[i] for i in indices], [spec.expected[i].value for i in indices]
+    if all(each is None for each in got):
+        yield Finding("no-return", "Your function returns `None`: no `return` gives its result.")
+        return
+    oddities = list(probes.of_calls(bench, indices, got))
+    found = None if oddities else relate(spec, cases, got, wanted)
+    if found := found or (not oddities and probes.right_for_other_input(bench, indices)):
+        yield found
+        return
+    yield from oddities
+    yield from probes.of_cases(spec, indices, [right[index] for index in indices])
+    if spec.kind == "code":
+        yield from probes.of_results(spec, indices, got)
+
+
+def _combined(
+    bench: Bench, facts: list[Finding], repair: Repair | None, hints: list[Finding]
+) -> list[Finding]:
+    if repair is None:
+        return [*facts, *hints]
+    # Once the place is known, only what says more about the slip is worth reading.
+    is_single = repair.whole and len(repair.edits) == 1
+    vague = _VAGUE | ({"labels-swapped"} if is_single else set())
+    kept = [each for each in facts[:1] if each.id not in vague]
+    if any(edit.kind in _BRINGING_A_NAME for edit in repair.edits):
+        kept += hints[:1]
+    return [*kept, _pointing(bench, repair)]
+
+
+def _pointing(bench: Bench, repair: Repair) -> Finding:
+    def where(edit: Edit) -> str:
+        piece = bench.piece_of(edit.place)
+        is_printed = bench.spec.kind == "derivation" and piece.above is None
+        return "Look" if is_printed else f"{crashes.at_line(piece, edit.place)}, look"
+
+    def what(edit: Edit) -> str:
+        piece = bench.piece_of(edit.place)
+        place, part = piece.quoted(edit.place), edit.part and piece.quoted(edit.part)
+        form = KINDS[edit.kind][1]
+        form = form.replace(" in {place}", "") if part == place and "{part}" in form else form
+        return form.format(place=place, part=part) + "." * (not form.endswith("?"))
+
+    first, *rest = sorted(repair.edits, key=lambda edit: getattr(edit.place, "lineno", 0))
+    lead = "Two small changes would mend this." if rest else "One small change would mend this."
+    texts = [lead if repair.whole else "There seem to be two slips.", f"{where(first)} at {what(first)}"]
+    for edit in rest:
+        texts.append(f"{'Then look' if where(edit) == where(first) else where(edit)} at {what(edit)}")
+    if repair.then and not repair.whole:
+        texts.append(f"As for the other: {repair.then.hint}")
+    line = bench.piece_of(first.place).line_of(first.place)
+    return Finding(first.kind if repair.whole and not rest else "two-slips", " ".join(texts), line)
