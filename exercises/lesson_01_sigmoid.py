@@ -54,6 +54,14 @@ def temperatures(rng: Rng) -> Cases:
 SCORE_PARTS = (Part("ordinary scores", scores), Part("the tails", tails))
 SCORES = call(np.linspace(-6, 6, 49))
 
+
+def logit_by_entry(p):
+    result = np.zeros(np.shape(p))
+    for index, value in np.ndenumerate(p):
+        result[index] = np.log(value) - np.log(1 - value)
+    return result
+
+
 logit = Code(
     "logit",
     parts=[Part("probabilities", probabilities)],
@@ -97,12 +105,7 @@ logit = Code(
     also=[
         "return np.log(p) - np.log1p(-p)",
         "from scipy import special\nreturn special.logit(p)",
-        """
-        result = np.zeros(np.shape(p))
-        for index, value in np.ndenumerate(p):
-            result[index] = np.log(value) - np.log(1 - value)
-        return result
-        """,
+        logit_by_entry,
     ],
 )
 
@@ -139,6 +142,20 @@ p_from_odds = Derivation(
     ],
     also=["1 / (1 + 1 / r)", "1 - (r + 1) ** -1"],
 )
+
+
+def one_form_for_each_sign(z):
+    if z >= 0:
+        return 1 / (1 + np.exp(-z))
+    return np.exp(z) / (1 + np.exp(z))
+
+
+def sigmoid_by_entry(z):
+    result = np.zeros(np.shape(z))
+    for index, value in np.ndenumerate(z):
+        result[index] = 1 / (1 + np.exp(-value))
+    return result
+
 
 sigmoid = Code(
     "sigmoid",
@@ -186,7 +203,7 @@ sigmoid = Code(
             "if-on-array",
             "A plain `if` asks one question of the whole array. Choose entry by entry, or use a "
             "form that needs no choice.",
-            "if z >= 0:\n    return 1 / (1 + np.exp(-z))\nreturn np.exp(z) / (1 + np.exp(z))",
+            one_form_for_each_sign,
             says="truth value of an array",
         ),
     ],
@@ -196,12 +213,7 @@ sigmoid = Code(
         "return np.exp(-np.logaddexp(0, -z))",
         "return np.where(z >= 0, 1 / (1 + np.exp(-z)), np.exp(z) / (1 + np.exp(z)))",
         "print('z is', z)\nreturn (1 / (1 + np.exp(-np.clip(z, -500, 500)))).tolist()",
-        """
-        result = np.zeros(np.shape(z))
-        for index, value in np.ndenumerate(z):
-            result[index] = 1 / (1 + np.exp(-value))
-        return result
-        """,
+        sigmoid_by_entry,
     ],
 )
 
@@ -450,6 +462,13 @@ log_sigmoid = Code(
     ],
 )
 
+
+def risk_by_temperature(t, theta0, theta1):
+    if np.ndim(t) == 0:
+        return sigmoid(theta0 + theta1 * t)
+    return [sigmoid(theta0 + theta1 * each) for each in t]
+
+
 damage_risk = Code(
     "damage_risk",
     parts=[Part("temperatures", temperatures)],
@@ -493,10 +512,6 @@ damage_risk = Code(
     ],
     also=[
         "return 1 / (1 + np.exp(-theta0 - t * theta1))",
-        """
-        if np.ndim(t) == 0:
-            return sigmoid(theta0 + theta1 * t)
-        return [sigmoid(theta0 + theta1 * each) for each in t]
-        """,
+        risk_by_temperature,
     ],
 )

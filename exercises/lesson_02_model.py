@@ -3,6 +3,7 @@
 import numpy as np
 
 from grader.exercises.declare import (
+    IN_NOTEBOOK,
     Cases,
     Code,
     Derivation,
@@ -18,6 +19,8 @@ from grader.exercises.declare import (
     one_of,
     regions,
 )
+
+sigmoid = IN_NOTEBOOK
 
 Model = tuple[np.ndarray, np.ndarray]
 
@@ -195,6 +198,19 @@ forward_pass = Code(
     ],
 )
 
+
+def ones_over_first_feature(X):
+    X = X.copy()
+    X[:, 0] = 1
+    return X
+
+
+def features_over_ones(X):
+    result = np.ones((X.shape[0], X.shape[1] + 1))
+    result[:, 1:] = X
+    return result
+
+
 add_bias = Code(
     "add_bias",
     parts=[Part("tables of features", tables)],
@@ -227,7 +243,7 @@ add_bias = Code(
         Mistake(
             "feature-overwritten",
             "The ones have replaced the first feature. The result needs one more column.",
-            "X = X.copy()\nX[:, 0] = 1\nreturn X",
+            ones_over_first_feature,
             "X[:, 0] = 1\nreturn X",
         ),
         Mistake(
@@ -249,9 +265,18 @@ add_bias = Code(
         "return np.insert(X, 0, 1, axis=1)",
         "return np.c_[np.ones(len(X)), X]",
         "return [[1, *row] for row in X]",
-        "result = np.ones((X.shape[0], X.shape[1] + 1))\nresult[:, 1:] = X\nreturn result",
+        features_over_ones,
     ],
 )
+
+
+def scores_by_loops(theta, X):
+    scores = np.zeros(len(X))
+    for i in range(X.shape[0]):
+        for j in range(X.shape[1]):
+            scores[i] += theta[j] * X[i, j]
+    return sigmoid(scores)
+
 
 predict_proba = Code(
     "predict_proba",
@@ -331,13 +356,7 @@ predict_proba = Code(
         "from scipy.special import expit\nreturn expit(np.einsum('ij,j->i', X, theta))",
         "return 0.5 + 0.5 * np.tanh(theta.T @ X.T / 2)",
         "return [forward_pass(theta, row[1:]) for row in X]",
-        """
-        scores = np.zeros(len(X))
-        for i in range(X.shape[0]):
-            for j in range(X.shape[1]):
-                scores[i] += theta[j] * X[i, j]
-        return sigmoid(scores)
-        """,
+        scores_by_loops,
     ],
 )
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from grader.exercises.declare import (
+    IN_NOTEBOOK,
     Cases,
     Code,
     Derivation,
@@ -17,10 +18,13 @@ from grader.exercises.declare import (
     between,
     call,
     design_matrix,
+    edited,
     labels,
     numbers,
     one_of,
 )
+
+log_sigmoid = sigmoid = IN_NOTEBOOK
 
 
 def ordinary(rng: Rng) -> Cases:
@@ -83,14 +87,6 @@ def nudged_integers(rng: Rng) -> Cases:
 def in_turn(*values: int) -> Callable[[Rng, int], list[float]]:
     """Values in a fixed order, so that two symbols can meet in every combination."""
     return lambda rng, count: [values[i % len(values)] for i in range(count)]
-
-
-def with_h(*results: str) -> list[str]:
-    return [f"z = X @ theta\nh = sigmoid(z)\nreturn {result}" for result in results]
-
-
-def with_margin(*results: str) -> list[str]:
-    return [f"z = X @ theta\nu = s * z\nreturn {result}" for result in results]
 
 
 OUTPUT = between(0.05, 0.95)
@@ -199,6 +195,20 @@ signed_mass = Derivation(
     needs=["bernoulli_mass"],
 )
 
+
+def product_of_masses(theta, X, y):
+    h = sigmoid(X @ theta)
+    return np.prod(h**y * (1 - h) ** (1 - y))
+
+
+def product_by_example(theta, X, y):
+    product = 1
+    for row, label in zip(X, y, strict=True):
+        h = 1 / (1 + np.exp(-row.dot(theta)))
+        product *= h if label == 1 else 1 - h
+    return product
+
+
 likelihood = Code(
     "likelihood",
     parts=[Part("ordinary scores", ordinary)],
@@ -211,37 +221,38 @@ likelihood = Code(
         Mistake(
             "sum-for-product",
             "The probabilities of independent events are multiplied, not added or averaged.",
-            *with_h("np.sum(h**y * (1 - h) ** (1 - y))", "np.mean(h**y * (1 - h) ** (1 - y))"),
+            edited(product_of_masses, "np.prod", "np.sum"),
+            edited(product_of_masses, "np.prod", "np.mean"),
         ),
         Mistake(
             "not-multiplied",
             "These are the examples' separate probabilities. The likelihood is one number for all.",
-            *with_h("h**y * (1 - h) ** (1 - y)"),
+            edited(product_of_masses, "np.prod", ""),
         ),
         Mistake(
             "labels-ignored",
             "This is the probability that every label is 1. Each factor depends on its own label.",
-            *with_h("np.prod(h)"),
+            "return np.prod(sigmoid(X @ theta))",
         ),
         Mistake(
             "zero-labels-missing",
             "Only the examples labelled 1 count here. Those labelled 0 have a probability too.",
-            *with_h("np.prod(h**y)"),
+            "return np.prod(sigmoid(X @ theta) ** y)",
         ),
         Mistake(
             "cases-swapped",
             "Each example is given the probability of the label that it does not have.",
-            *with_h("np.prod(h ** (1 - y) * (1 - h) ** y)"),
+            "h = sigmoid(X @ theta)\nreturn np.prod(h ** (1 - y) * (1 - h) ** y)",
         ),
         Mistake(
             "sigmoid-missing",
             "The scores are used as if they were probabilities. They need the sigmoid first.",
-            *with_h("np.prod(z**y * (1 - z) ** (1 - y))"),
+            edited(product_of_masses, "sigmoid(X @ theta)", "X @ theta"),
         ),
         Mistake(
             "logarithm-taken",
             "This is the logarithm of the likelihood. Here we want the probability itself.",
-            *with_h("np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))"),
+            "h = sigmoid(X @ theta)\nreturn np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))",
         ),
         Mistake(
             "sizes-mismatch",
@@ -251,22 +262,18 @@ likelihood = Code(
             "return np.prod(predict_proba(X, theta))",
             says="mismatch in its core dimension",
         ),
-        Mistake("broadcast", BROADCAST, *with_h("np.prod(np.where(y[:, None], h, 1 - h))")),
+        Mistake(
+            "broadcast",
+            BROADCAST,
+            "h = sigmoid(X @ theta)\nreturn np.prod(np.where(y[:, None], h, 1 - h))",
+        ),
     ],
     also=[
-        *with_h(
-            "np.where(y == 1, h, 1 - h).prod()",
-            "np.prod(h[y == 1]) * np.prod(1 - h[y == 0])",
-            "np.prod(sigmoid((2 * y - 1) * z))",
-            "np.exp(y @ np.log(h) + (1 - y) @ np.log(1 - h))",
-        ),
-        """
-        product = 1
-        for row, label in zip(X, y):
-            h = 1 / (1 + np.exp(-row.dot(theta)))
-            product *= h if label == 1 else 1 - h
-        return product
-        """,
+        "h = sigmoid(X @ theta)\nreturn np.where(y == 1, h, 1 - h).prod()",
+        "h = sigmoid(X @ theta)\nreturn np.prod(h[y == 1]) * np.prod(1 - h[y == 0])",
+        "return np.prod(sigmoid((2 * y - 1) * (X @ theta)))",
+        "h = sigmoid(X @ theta)\nreturn np.exp(y @ np.log(h) + (1 - y) @ np.log(1 - h))",
+        product_by_example,
     ],
 )
 
@@ -350,6 +357,40 @@ log_of_product = Derivation(
     also=["b1 + b2 + y1 * (a1 - b1) + y2 * (a2 - b2)"],
 )
 
+
+def sum_of_logs(theta, X, y):
+    z = X @ theta
+    return np.sum(y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))
+
+
+def total_by_example(theta, X, y):
+    total = 0
+    for i in range(len(y)):
+        z = sum(X[i, j] * theta[j] for j in range(len(theta)))
+        total += log_sigmoid(z) if y[i] else log_sigmoid(-z)
+    return total
+
+
+def padded_logs(theta, X, y):
+    h, epsilon = sigmoid(X @ theta), 1e-5
+    return y @ np.log(h + epsilon) + (1 - y) @ np.log(1 - h + epsilon)
+
+
+def clipped_logs(theta, X, y):
+    h = sigmoid(X @ theta)
+    return np.sum(np.log(np.clip(np.where(y, h, 1 - h), 1e-15, 1 - 1e-15)))
+
+
+def total_by_einsum(theta, X, y):
+    z = X @ theta
+    return np.einsum("i,i", y, log_sigmoid(z)) + np.einsum("i,i", 1 - y, log_sigmoid(z) - z)
+
+
+def total_by_softplus(theta, X, y):
+    z = X @ theta
+    return float(np.sum(y * z - np.maximum(z, 0) - np.log1p(np.exp(-np.abs(z)))))
+
+
 log_likelihood = Code(
     "log_likelihood",
     parts=[Part("ordinary scores", ordinary), Part("the tails", tails)],
@@ -365,123 +406,106 @@ log_likelihood = Code(
         Mistake(
             "sign-reversed",
             NEGATED,
-            *with_h("-np.sum(y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))"),
+            edited(sum_of_logs, "np.sum", "-np.sum"),
         ),
         Mistake(
             "minus-on-one-term",
             "One of the two terms has the wrong sign. Both are log-probabilities, and both are "
             "added as they are.",
-            *with_h(
-                "np.sum(-y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))",
-                "np.sum(y * log_sigmoid(z) - (1 - y) * log_sigmoid(-z))",
-            ),
+            edited(sum_of_logs, "y *", "-y *"),
+            edited(sum_of_logs, "+ (1 - y)", "- (1 - y)"),
         ),
-        Mistake(
-            "mean-for-sum", MEAN, *with_h("np.mean(y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))")
-        ),
+        Mistake("mean-for-sum", MEAN, edited(sum_of_logs, "np.sum", "np.mean")),
         Mistake(
             "mean-loss",
             "This is the mean loss J that libraries minimise. Our ℓ is a sum, and never positive.",
-            *with_h("-np.mean(y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z))"),
+            edited(sum_of_logs, "np.sum", "-np.mean"),
         ),
-        Mistake(
-            "not-summed", NOT_SUMMED, *with_h("y * log_sigmoid(z) + (1 - y) * log_sigmoid(-z)")
-        ),
+        Mistake("not-summed", NOT_SUMMED, edited(sum_of_logs, "np.sum", "")),
         Mistake(
             "zero-labels-missing",
             "Only the examples labelled 1 count here. Those labelled 0 have a term too.",
-            *with_h("np.sum(y * log_sigmoid(z))"),
+            "return np.sum(y * log_sigmoid(X @ theta))",
         ),
         Mistake(
             "cases-swapped",
             "Each example is given the log-probability of the label that it does not have.",
-            *with_h("np.sum(y * log_sigmoid(-z) + (1 - y) * log_sigmoid(z))"),
+            "z = X @ theta\nreturn np.sum(y * log_sigmoid(-z) + (1 - y) * log_sigmoid(z))",
         ),
         Mistake(
             "complement-of-log",
             "The logarithm of 1 − h is not 1 minus the logarithm of h. Use the sigmoid's symmetry.",
-            *with_h("np.sum(y * log_sigmoid(z) + (1 - y) * (1 - log_sigmoid(z)))"),
+            edited(sum_of_logs, "log_sigmoid(-z)", "(1 - log_sigmoid(z))"),
         ),
         Mistake(
             "complement-of-score",
             "It is the probability that is taken from 1, not the score. By symmetry, which score "
             "has 1 − h as its sigmoid?",
-            *with_h("np.sum(y * log_sigmoid(z) + (1 - y) * log_sigmoid(1 - z))"),
+            edited(sum_of_logs, "-z", "1 - z"),
         ),
         Mistake(
             "sigmoid-twice",
             "`log_sigmoid` applies the sigmoid itself, so it needs a score and not a probability.",
-            *with_h(
-                "np.sum(y * log_sigmoid(h) + (1 - y) * log_sigmoid(1 - h))",
-                "np.sum(y * log_sigmoid(h) + (1 - y) * log_sigmoid(-h))",
-            ),
+            edited(sum_of_logs, "X @ theta", "sigmoid(X @ theta)", "-z", "1 - z"),
+            edited(sum_of_logs, "X @ theta", "sigmoid(X @ theta)"),
         ),
-        Mistake("base-10", BASE_10, *with_h("np.sum(y * np.log10(h) + (1 - y) * np.log10(1 - h))")),
+        Mistake(
+            "base-10",
+            BASE_10,
+            "h = sigmoid(X @ theta)\nreturn np.sum(y * np.log10(h) + (1 - y) * np.log10(1 - h))",
+        ),
         Mistake(
             "sigmoid-missing",
             "You take logarithms of the scores, which can be negative. The formula has the "
             "logarithms of probabilities.",
-            *with_h("np.sum(y * np.log(z) + (1 - y) * np.log(1 - z))"),
+            "z = X @ theta\nreturn np.sum(y * np.log(z) + (1 - y) * np.log(1 - z))",
         ),
         Mistake(
             "sigmoid-for-softplus",
             "In the short form of ℓ, what is subtracted is the logarithm of 1 plus an "
             "exponential. That is neither the sigmoid nor its logarithm.",
-            *with_h("np.sum(y * z - h)", "np.sum(y * z - log_sigmoid(z))"),
+            "z = X @ theta\nreturn np.sum(y * z - sigmoid(z))",
+            "z = X @ theta\nreturn np.sum(y * z - log_sigmoid(z))",
         ),
         Mistake(
             "zero-one-as-signs",
             "This form needs labels of −1 and +1. A label of 0 wipes out the score.",
-            *with_h("np.sum(log_sigmoid(y * z))"),
+            "return np.sum(log_sigmoid(y * (X @ theta)))",
         ),
         Mistake(
             "broadcast",
             BROADCAST,
-            *with_h("np.sum(y[:, None] * log_sigmoid(z) + (1 - y[:, None]) * log_sigmoid(-z))"),
+            edited(sum_of_logs, "y *", "y[:, None] *", "1 - y", "1 - y[:, None]"),
         ),
         Mistake(
             "saturated-probability",
             SATURATED,
-            *with_h(
-                "np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))",
-                "np.sum(np.log(h**y * (1 - h) ** (1 - y)))",
-                "np.sum(y * log_sigmoid(z) + (1 - y) * np.log(1 - h))",
-                "np.sum(y * np.log(h) + (1 - y) * np.log(sigmoid(-z)))",
-                "np.sum(np.log(sigmoid((2 * y - 1) * z)))",
-            ),
+            "h = sigmoid(X @ theta)\nreturn np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))",
+            "h = sigmoid(X @ theta)\nreturn np.sum(np.log(h**y * (1 - h) ** (1 - y)))",
+            edited(sum_of_logs, "log_sigmoid(-z)", "np.log(1 - sigmoid(z))"),
+            "z = X @ theta\nreturn np.sum(y * np.log(sigmoid(z)) + (1 - y) * np.log(sigmoid(-z)))",
+            "z = X @ theta\nreturn np.sum(np.log(sigmoid((2 * y - 1) * z)))",
         ),
         Mistake(
             "epsilon-in-log",
             EPSILON,
-            *with_h(
-                *(f"y @ np.log(h + {e}) + (1 - y) @ np.log(1 - h + {e})" for e in EPSILONS),
-                "np.sum(np.log(np.clip(np.where(y, h, 1 - h), 1e-15, 1 - 1e-15)))",
-            ),
+            *(edited(padded_logs, "1e-5", epsilon) for epsilon in EPSILONS),
+            clipped_logs,
         ),
         Mistake("log-of-product", PRODUCT_FIRST, "return np.log(likelihood(theta, X, y))"),
         Mistake(
             "exponential-overflows",
             OVERFLOW,
-            *with_h(
-                "np.sum(y * z - np.log(1 + np.exp(z)))",
-                "np.sum((y - 1) * z - np.log(1 + np.exp(-z)))",
-            ),
+            "z = X @ theta\nreturn np.sum(y * z - np.log(1 + np.exp(z)))",
+            "z = X @ theta\nreturn np.sum((y - 1) * z - np.log(1 + np.exp(-z)))",
         ),
     ],
     also=[
-        *with_h(
-            "y.dot(z) - np.logaddexp(0, z).sum()",
-            "np.sum(log_sigmoid(np.where(y == 1, z, -z)))",
-            "np.einsum('i,i', y, log_sigmoid(z)) + np.einsum('i,i', 1 - y, log_sigmoid(z) - z)",
-            "float(np.sum(y * z - np.maximum(z, 0) - np.log1p(np.exp(-np.abs(z)))))",
-        ),
-        """
-        total = 0
-        for i in range(len(y)):
-            z = sum(X[i, j] * theta[j] for j in range(len(theta)))
-            total += log_sigmoid(z) if y[i] else log_sigmoid(-z)
-        return total
-        """,
+        "z = X @ theta\nreturn y.dot(z) - np.logaddexp(0, z).sum()",
+        "z = X @ theta\nreturn np.sum(log_sigmoid(np.where(y == 1, z, -z)))",
+        total_by_einsum,
+        total_by_softplus,
+        total_by_example,
     ],
 )
 
@@ -502,39 +526,42 @@ log_likelihood_signed = Code(
             "a term off.",
             "return log_likelihood(theta, X, s)",
         ),
-        Mistake("sign-reversed", NEGATED, *with_margin("-np.sum(log_sigmoid(u))")),
+        Mistake("sign-reversed", NEGATED, "return -np.sum(log_sigmoid(s * (X @ theta)))"),
         Mistake(
             "margin-negated",
             "Your margins are negative where the score points to the true label. They should be "
             "positive there.",
-            *with_margin("np.sum(log_sigmoid(-u))"),
+            "return np.sum(log_sigmoid(-s * (X @ theta)))",
         ),
         Mistake(
             "sign-outside",
             "The label's sign acts on the score, before the sigmoid and the logarithm.",
-            *with_margin("np.sum(s * log_sigmoid(z))"),
+            "return np.sum(s * log_sigmoid(X @ theta))",
         ),
         Mistake(
             "logarithm-missing",
             "This adds up the probabilities. The log-likelihood adds up their logarithms.",
-            *with_margin("np.sum(sigmoid(u))"),
+            "return np.sum(sigmoid(s * (X @ theta)))",
         ),
-        Mistake("mean-for-sum", MEAN, *with_margin("np.mean(log_sigmoid(u))")),
-        Mistake("not-summed", NOT_SUMMED, *with_margin("log_sigmoid(u)")),
-        Mistake("base-10", BASE_10, *with_margin("np.sum(np.log10(sigmoid(u)))")),
-        Mistake("broadcast", BROADCAST, *with_margin("np.sum(log_sigmoid(s[:, None] * z))")),
+        Mistake("mean-for-sum", MEAN, "return np.mean(log_sigmoid(s * (X @ theta)))"),
+        Mistake("not-summed", NOT_SUMMED, "return log_sigmoid(s * (X @ theta))"),
+        Mistake("base-10", BASE_10, "return np.sum(np.log10(sigmoid(s * (X @ theta))))"),
+        Mistake("broadcast", BROADCAST, "return np.sum(log_sigmoid(s[:, None] * (X @ theta)))"),
         # The logarithm of a sigmoid and that of its denominator fail on the very same inputs.
         Mistake(
             "exponential-overflows",
             OVERFLOW,
-            *with_margin("-np.sum(np.log(1 + np.exp(-u)))", "np.sum(np.log(sigmoid(u)))"),
+            "return -np.sum(np.log(1 + np.exp(-s * (X @ theta))))",
+            "return np.sum(np.log(sigmoid(s * (X @ theta))))",
         ),
         Mistake(
             "epsilon-in-log",
             EPSILON,
-            *with_margin(*(f"np.sum(np.log(sigmoid(u) + {e}))" for e in EPSILONS)),
+            *(f"return np.sum(np.log(sigmoid(s * (X @ theta)) + {e}))" for e in EPSILONS),
         ),
-        Mistake("log-of-product", PRODUCT_FIRST, *with_margin("np.log(np.prod(sigmoid(u)))")),
+        Mistake(
+            "log-of-product", PRODUCT_FIRST, "return np.log(np.prod(sigmoid(s * (X @ theta))))"
+        ),
     ],
     also=[
         "return log_likelihood(theta, X, (s + 1) / 2)",
@@ -700,6 +727,21 @@ dl_dtheta = Derivation(
     ],
 )
 
+
+def matrix_gradient(theta, X, y):
+    h = sigmoid(X @ theta)
+    return X.T @ (y - h)
+
+
+def gradient_by_loops(theta, X, y):
+    slopes = np.zeros(len(theta))
+    for j in range(len(theta)):
+        for i in range(len(y)):
+            z = sum(theta[k] * X[i, k] for k in range(len(theta)))
+            slopes[j] += (y[i] - sigmoid(z)) * X[i, j]
+    return slopes
+
+
 gradient = Code(
     "gradient",
     parts=[Part("ordinary scores", ordinary, weight=2), Part("the tails", tails)],
@@ -713,123 +755,129 @@ gradient = Code(
             "sign-reversed",
             "This points downhill: it is the gradient of −ℓ. A residual is what happened minus "
             "what was predicted.",
-            *with_h("X.T @ (h - y)"),
+            edited(matrix_gradient, "y - h", "h - y"),
         ),
-        Mistake("mean-for-sum", MEAN, *with_h("X.T @ (y - h) / len(y)")),
+        Mistake("mean-for-sum", MEAN, edited(matrix_gradient, "(y - h)", "(y - h) / len(y)")),
         Mistake(
             "mean-loss",
             "This is the gradient of the mean loss J. Ours is a sum, and points up the slope of ℓ.",
-            *with_h("X.T @ (h - y) / len(y)"),
+            edited(matrix_gradient, "(y - h)", "(h - y) / len(y)"),
         ),
         Mistake(
             "feature-missing",
             "The third link is missing. For each weight, a residual is multiplied by the input "
             "that goes with that weight.",
-            *with_h("np.full(len(theta), np.sum(y - h))", "np.sum(y - h)", "y - h"),
+            "return np.full(len(theta), np.sum(y - sigmoid(X @ theta)))",
+            "return np.sum(y - sigmoid(X @ theta))",
+            "return y - sigmoid(X @ theta)",
         ),
         Mistake(
             "slope-kept",
             "There is an extra factor of the sigmoid's slope. It cancelled in the derivation.",
-            *with_h("X.T @ ((y - h) * h * (1 - h))"),
+            edited(matrix_gradient, "y - h", "(y - h) * h * (1 - h)"),
         ),
         Mistake(
             "sigmoid-missing",
             "Your residuals compare the labels with the scores. They need the probabilities.",
-            *with_h("X.T @ (y - z)"),
+            "return X.T @ (y - X @ theta)",
         ),
         Mistake(
             "predictions-for-probabilities",
             "Your residuals use the predicted classes. They need the probabilities, unrounded.",
-            *with_h("X.T @ (y - (h >= 0.5))"),
+            edited(matrix_gradient, "y - h", "y - (h >= 0.5)"),
         ),
         Mistake(
             "last-example-only",
             "Only the last example counts. Each one should add to the total, not replace it.",
-            *with_h("(y[-1] - h[-1]) * X[-1]"),
+            "h = sigmoid(X @ theta)\nreturn (y[-1] - h[-1]) * X[-1]",
         ),
         Mistake(
             "elementwise-product",
             "These are the separate products of residuals and inputs. They have yet to be added "
             "up over the examples.",
-            *with_h("X.T * (y - h)", "X * (y - h)[:, None]"),
+            edited(matrix_gradient, "X.T @", "X.T *"),
+            edited(matrix_gradient, "X.T @ (y - h)", "X * (y - h)[:, None]"),
         ),
         Mistake(
             "residuals-against-columns",
             "`*` lines a vector up with the columns of a matrix, but there is one residual for "
             "each row.",
-            *with_h("np.sum(X * (y - h), axis=0)"),
+            "h = sigmoid(X @ theta)\nreturn np.sum(X * (y - h), axis=0)",
             says="could not be broadcast",
         ),
         Mistake(
             "transpose-missing",
             "The sizes in a matrix product do not match. The sum runs over the m examples, so m "
             "must be the inner size.",
-            *with_h("X @ (y - h)"),
+            edited(matrix_gradient, "X.T", "X"),
             says="mismatch in its core dimension",
         ),
         Mistake(
             "summed-to-one-number",
             "The entries have been added into one number. Sum over the examples only, and keep "
             "one entry for each weight.",
-            *with_h("np.sum(X.T * (y - h))"),
+            "h = sigmoid(X @ theta)\nreturn np.sum(X.T * (y - h))",
         ),
         Mistake(
             "broadcast",
             BROADCAST,
-            *with_h(
-                "X.T @ (y[:, None] - h)",
-                "X.T @ (y - h[:, None])",
-                "np.sum(X.T @ (y[:, None] - h), axis=1)",
-            ),
+            edited(matrix_gradient, "y - h", "y[:, None] - h"),
+            edited(matrix_gradient, "y - h", "y - h[:, None]"),
+            "h = sigmoid(X @ theta)\nreturn np.sum(X.T @ (y[:, None] - h), axis=1)",
         ),
         Mistake(
             "links-not-cancelled",
             "When h is rounded to 0 or 1, the first link divides by zero. Cancel on paper, so "
             "that the code has no division left.",
-            *with_h("X.T @ ((y / h - (1 - y) / (1 - h)) * h * (1 - h))"),
+            edited(matrix_gradient, "y - h", "(y / h - (1 - y) / (1 - h)) * h * (1 - h)"),
         ),
         Mistake(
             "ratio-overflows",
             "For a large score both halves of your sigmoid overflow, and inf/inf is nan. The "
             "sigmoid from lesson 1 has no such trouble.",
-            *with_h("X.T @ (y - np.exp(z) / (1 + np.exp(z)))"),
+            "z = X @ theta\nreturn X.T @ (y - np.exp(z) / (1 + np.exp(z)))",
         ),
     ],
     also=[
-        *with_h(
-            "(y - h).dot(X)",
-            "np.einsum('i,ij->j', y - h, X)",
-            "np.sum((y - h)[:, None] * X, axis=0).tolist()",
-            "X.T @ ((2 * y - 1) * sigmoid((1 - 2 * y) * z))",
-        ),
-        """
-        slopes = np.zeros(len(theta))
-        for j in range(len(theta)):
-            for i in range(len(y)):
-                z = sum(theta[k] * X[i, k] for k in range(len(theta)))
-                slopes[j] += (y[i] - sigmoid(z)) * X[i, j]
-        return slopes
-        """,
+        "h = sigmoid(X @ theta)\nreturn (y - h).dot(X)",
+        "h = sigmoid(X @ theta)\nreturn np.einsum('i,ij->j', y - h, X)",
+        "h = sigmoid(X @ theta)\nreturn np.sum((y - h)[:, None] * X, axis=0).tolist()",
+        "z = X @ theta\nreturn X.T @ ((2 * y - 1) * sigmoid((1 - 2 * y) * z))",
+        gradient_by_loops,
     ],
 )
 
 
-def nudging(start: str, slope: str = "(f(up) - f(down)) / (2 * eps)", before: str = "") -> str:
-    """The notebook's draft, with other ways to start the two points and to find the slope."""
-    return f"""
-        {before}
-        slopes = np.zeros(len(theta))
-        for j in range(len(theta)):
-            up, down = {start}
-            up[j] += eps
-            down[j] -= eps
-            slopes[j] = {slope}
-        return slopes
-        """
+def central_differences(f, theta, eps=1e-5):
+    slopes = np.zeros(len(theta))
+    for j in range(len(theta)):
+        up, down = theta.astype(float), theta.astype(float)
+        up[j] += eps
+        down[j] -= eps
+        slopes[j] = (f(up) - f(down)) / (2 * eps)
+    return slopes
+
+
+def copied_only_once(f, theta, eps=1e-5):
+    up, down = theta.astype(float), theta.astype(float)
+    slopes = np.zeros(len(theta))
+    for j in range(len(theta)):
+        up[j] += eps
+        down[j] -= eps
+        slopes[j] = (f(up) - f(down)) / (2 * eps)
+    return slopes
+
+
+def one_nudge_at_a_time(f, theta, eps=1e-5):
+    slopes = []
+    for j in range(theta.size):
+        step = np.zeros(theta.size)
+        step[j] = eps
+        slopes.append((f(theta + step) - f(theta - step)) / 2 / eps)
+    return slopes
 
 
 COPIES = "theta.astype(float), theta.astype(float)"
-SLOPES = "[(f(theta + nudge) - f(theta - nudge)) / (2 * eps) for nudge in nudges]"
 
 numerical_gradient = Code(
     "numerical_gradient",
@@ -843,54 +891,47 @@ numerical_gradient = Code(
             "copy-is-alias",
             "Both points are still one array, so the second nudge undoes the first. Neither "
             "assignment nor slicing makes a copy of an array.",
-            nudging("theta, theta"),
-            nudging("theta, theta", before="theta = theta.astype(float)"),
+            edited(central_differences, COPIES, "theta, theta"),
+            edited(copied_only_once, "up, down", "up = down", COPIES, "theta.astype(float)"),
         ),
         Mistake(
             "nudges-pile-up",
             "The first slope is right, but each nudge is still there when the next weight is "
             "tried. Start from the original point every time.",
-            nudging("above, below", before=f"above, below = {COPIES}"),
-            nudging("theta.astype(float), theta"),
-            nudging("theta, theta.astype(float)"),
+            copied_only_once,
+            edited(central_differences, COPIES, "theta.astype(float), theta"),
+            edited(central_differences, COPIES, "theta, theta.astype(float)"),
         ),
         Mistake(
             "run-halved",
             "Every slope is twice what it should be. How far apart are the two points?",
-            nudging(COPIES, "(f(up) - f(down)) / eps"),
+            edited(central_differences, "(2 * eps)", "eps"),
         ),
         Mistake(
             "run-not-bracketed",
             "Python works from left to right, so you multiply by the nudge instead of dividing.",
-            nudging(COPIES, "(f(up) - f(down)) / 2 * eps"),
+            edited(central_differences, "(2 * eps)", "2 * eps"),
         ),
         Mistake(
             "one-sided",
             "This nudges one way only, which is less accurate. Use a point on each side.",
-            nudging(COPIES, "(f(up) - f(theta)) / eps"),
+            edited(central_differences, "f(down)", "f(theta)", "(2 * eps)", "eps"),
         ),
         Mistake(
             "nudge-ignored",
             "You use a nudge of your own. Use the one that is passed in, even if it is large.",
-            nudging(COPIES, before="eps = 1e-5"),
+            edited(central_differences, "slopes =", "eps = 1e-5\nslopes ="),
         ),
         Mistake(
             "integer-copy",
             "A copy of an array of integers holds integers too, so the nudge is cut to a whole "
             "number. The two points must hold floats.",
-            nudging("theta.copy(), theta.copy()"),
+            edited(central_differences, COPIES, "theta.copy(), theta.copy()"),
         ),
     ],
     also=[
-        nudging(COPIES),
-        nudging("np.array(theta, dtype=float), 1.0 * theta"),
-        """
-        slopes = []
-        for j in range(theta.size):
-            step = np.zeros(theta.size)
-            step[j] = eps
-            slopes.append((f(theta + step) - f(theta - step)) / 2 / eps)
-        return slopes
-        """,
+        central_differences,
+        edited(central_differences, COPIES, "np.array(theta, dtype=float), 1.0 * theta"),
+        one_nudge_at_a_time,
     ],
 )

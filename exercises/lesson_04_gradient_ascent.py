@@ -1,10 +1,9 @@
 """Lesson 04: the update, its step size, scaling, stopping, mini-batches and separable data."""
 
-import textwrap
-
 import numpy as np
 
 from grader.exercises.declare import (
+    IN_NOTEBOOK,
     Cases,
     Code,
     Derivation,
@@ -15,10 +14,13 @@ from grader.exercises.declare import (
     between,
     call,
     design_matrix,
+    edited,
     labels,
     numbers,
     one_of,
 )
+
+add_bias = gradient = sigmoid = IN_NOTEBOOK
 
 Problem = tuple[np.ndarray, np.ndarray, np.ndarray, float]
 
@@ -126,33 +128,6 @@ def short_batches(rng: Rng) -> Cases:
     return epochs(rng, (5, 3, 2), (7, 2, 4), (3, 2, 8))
 
 
-def stepping(direction: str) -> str:
-    """A single update along `direction`, which may use h and the counted errors."""
-    errors = "h = sigmoid(X @ theta)\nerrors = counts * (y - h)"
-    return f"{errors}\nreturn theta + alpha * ({direction})"
-
-
-def counting_by_example(target: str) -> str:
-    return f"""
-        for row, label, count in zip(X, y, counts):
-            {target} = theta + alpha * count * (label - sigmoid(row @ theta)) * row
-        return theta
-        """
-
-
-UPDATE = "theta = theta + alpha * gradient(theta, X, y)"
-DESCEND = "theta = theta - alpha * gradient(theta, X, y)"
-AVERAGED = f"{UPDATE} / len(y)"
-IN_PLACE = "theta += alpha * gradient(theta, X, y)"
-IN_TURN = "for j in range(len(theta)):\n    theta[j] += alpha * gradient(theta, X, y)[j]"
-COUNTED = "(X.T @ (counts * (y - sigmoid(X @ theta))))"
-COUNTED_IN_TURN = IN_TURN.replace("gradient(theta, X, y)", COUNTED)
-BY_EXAMPLE = (
-    "for row, target in zip(X, y):\n"
-    "    theta = theta + alpha * (target - sigmoid(row @ theta)) * row"
-)
-FRESH = "theta = theta0.astype(float)"
-
 DESCENDS = "You are walking downhill. Descent is for a loss; a log-likelihood is climbed."
 MEAN = "Your steps are too short by the number of rows. Our gradient is a sum, not a mean."
 ONE_BY_ONE = (
@@ -169,44 +144,11 @@ ALIAS = (
 )
 INTEGERS = "A copy of an array of integers still holds integers, and has no room for fractions."
 
-
-def climbing(update: str = UPDATE, first: str = FRESH, count: str = "steps") -> str:
-    return f"{first}\nfor _ in range({count}):\n{textwrap.indent(update, '    ')}\nreturn theta"
-
-
-def recording(
-    update: str = UPDATE, keep: str = "theta.copy()", first: str = FRESH, rows: str = ":"
-) -> str:
-    body = textwrap.indent(f"{update}\npath.append({keep})", "    ")
-    return (
-        f"{first}\npath = [{keep}]\nfor _ in range(steps):\n{body}\nreturn np.array(path[{rows}])"
-    )
-
-
-def stopping(
-    go_on: str = "np.linalg.norm(gradient(theta, X, y)) > tol",
-    cap: str = "steps < max_steps",
-    update: str = UPDATE,
-    result: str = "theta, steps",
-) -> str:
-    loop = f"while {cap} and {go_on}:\n    {update}\n    steps += 1"
-    return f"{FRESH}\nsteps = 0\n{loop}\nreturn {result}"
-
-
-def batching(
-    starts: str = "range(0, len(y), size)",
-    rows: str = "slice(i, i + size)",
-    change: str = "alpha * gradient(theta, X[rows], y[rows])",
-) -> str:
-    return f"for i in {starts}:\n    rows = {rows}\n    theta = theta + {change}\nreturn theta"
-
-
-def mapping_back(intercept: str, slopes: str = "w / sd", ddof: int = 0) -> str:
-    return (
-        f"b, w, mean, sd = beta[0], beta[1:], features.mean(0), features.std(0, ddof={ddof})\n"
-        f"return np.append({intercept}, {slopes})"
-    )
-
+# Edits that several exercises share, as old text and new.
+DOWNHILL = ("theta + alpha", "theta - alpha")
+IN_PLACE = ("theta = theta +", "theta +=")
+NO_COPY = ("theta0.astype(float)", "theta0")
+INTEGER_COPY = ("theta0.astype(float)", "theta0.copy()")
 
 CLIMB_PARTS = (Part("ordinary climbs", climbs, 3), Part("unusual starts", unusual_climbs))
 
@@ -248,6 +190,43 @@ score_change = Derivation(
     also=["alpha * (label - h) + x * (alpha * label * x - alpha * h * x)"],
 )
 
+
+def one_step(theta, X, y, alpha, counts):
+    h = sigmoid(X @ theta)
+    errors = counts * (y - h)
+    return theta + alpha * (X.T @ errors)
+
+
+def step_by_weight(theta, X, y, alpha, counts):
+    theta = theta * 1.0
+    for j in range(len(theta)):
+        theta[j] += alpha * (X.T @ (counts * (y - sigmoid(X @ theta))))[j]
+    return theta
+
+
+def step_by_example(theta, X, y, alpha, counts):
+    for row, label, count in zip(X, y, counts, strict=True):
+        theta = theta + alpha * count * (label - sigmoid(row @ theta)) * row
+    return theta
+
+
+def step_into_a_copy(theta, X, y, alpha, counts):
+    new = theta.copy()
+    new[:] = theta + alpha * (X.T @ (counts * (y - sigmoid(X @ theta))))
+    return new
+
+
+def step_by_sums(theta, X, y, alpha, counts):
+    new = []
+    for j in range(len(theta)):
+        total = 0
+        for i in range(len(y)):
+            score = sum(theta[k] * X[i][k] for k in range(len(theta)))
+            total += counts[i] * (y[i] - 1 / (1 + np.exp(-score))) * X[i][j]
+        new.append(theta[j] + alpha * total)
+    return new
+
+
 step_with_loops = Code(
     "step_with_loops",
     parts=[
@@ -269,119 +248,146 @@ step_with_loops = Code(
         Mistake(
             "count-misplaced",
             "A count scales the row's whole term, and leaves its label and its score alone.",
-            stepping("X.T @ (counts * y - h)"),
-            stepping("gradient(theta, counts[:, None] * X, y)"),
+            edited(one_step, "(y - h)", "y - h"),
+            "return theta + alpha * gradient(theta, counts[:, None] * X, y)",
         ),
         Mistake(
             "descends",
             "You step downhill. For ascent the error is the label minus the probability, and "
             "the step is added.",
-            stepping("-X.T @ errors"),
+            edited(one_step, "X.T", "-X.T"),
         ),
-        Mistake("mean-for-sum", MEAN, stepping("X.T @ errors / len(y)")),
+        Mistake("mean-for-sum", MEAN, edited(one_step, "X.T @ errors", "X.T @ errors / len(y)")),
         Mistake(
             "feature-factor-missing",
             "Every weight moves by the same amount. Each error has to be multiplied by the input "
             "that belongs to that weight.",
-            stepping("np.sum(errors)"),
+            edited(one_step, "X.T @ errors", "np.sum(errors)"),
         ),
         Mistake(
             "extra-sigmoid-slope",
             "There is a factor h(1 − h) too many. It cancelled when you derived the gradient.",
-            stepping("X.T @ (errors * h * (1 - h))"),
+            edited(one_step, "(y - h)", "(y - h) * h * (1 - h)"),
         ),
         Mistake(
             "last-example-only",
             "Only the last example counts. Each one should add to the total, not replace it.",
-            stepping("errors[-1] * X[-1]"),
+            edited(one_step, "X.T @ errors", "errors[-1] * X[-1]"),
         ),
         Mistake(
             "first-example-only",
             "Only the first example counts. Is the `return` inside the loop?",
-            stepping("errors[0] * X[0]"),
+            edited(one_step, "X.T @ errors", "errors[0] * X[0]"),
         ),
         Mistake(
             "elementwise-product",
             "You have one row for each example. Those rows still have to be added up.",
-            stepping("errors[:, None] * X"),
+            edited(one_step, "X.T @ errors", "errors[:, None] * X"),
         ),
         Mistake(
             "summed-to-one-number",
             "All the weights share one total. Sum over the examples only, once for each weight.",
-            stepping("np.sum(X.T @ errors)"),
+            edited(one_step, "X.T @ errors", "np.sum(X.T @ errors)"),
         ),
         Mistake(
             "total-not-reset",
             "The first weight is right, but its total spills into the next. Start each from zero.",
-            stepping("np.cumsum(X.T @ errors)"),
+            edited(one_step, "X.T @ errors", "np.cumsum(X.T @ errors)"),
         ),
         Mistake(
             "score-not-reset",
             "Each example's score carries on from the one before. Start each from zero.",
-            stepping("X.T @ (counts * (y - sigmoid(np.cumsum(X @ theta))))"),
+            edited(one_step, "X @ theta", "np.cumsum(X @ theta)"),
         ),
         Mistake(
             "score-not-summed",
             "Each weight gets a probability of its own. An example has one score, summed over "
             "all its inputs before the sigmoid is applied.",
-            stepping("counts @ ((y[:, None] - sigmoid(X * theta)) * X)"),
+            edited(one_step, "X.T @ errors", "counts @ ((y[:, None] - sigmoid(X * theta)) * X)"),
         ),
         Mistake(
             "sigmoid-missing",
             "The label is compared with the raw score. Turn the score into a probability first.",
-            stepping("X.T @ (counts * (y - X @ theta))"),
+            edited(one_step, "sigmoid(X @ theta)", "X @ theta"),
         ),
         Mistake(
             "broadcast-in-sum",
             "Every label meets every probability: a column of shape (m, 1) and an array of shape "
             "(m,) broadcast to (m, m), and the sum hides it.",
-            stepping("(counts * X.T @ (y[:, None] - h)).sum(axis=1)"),
-            stepping("(counts * X.T @ (y - h[:, None])).sum(axis=1)"),
+            edited(one_step, "X.T @ errors", "(counts * X.T @ (y[:, None] - h)).sum(axis=1)"),
+            edited(one_step, "X.T @ errors", "(counts * X.T @ (y - h[:, None])).sum(axis=1)"),
         ),
         Mistake(
             "step-size-ignored",
             "You add the whole gradient. It should be scaled by the step size.",
-            f"return theta + {COUNTED}",
+            edited(one_step, "alpha * ", ""),
         ),
         Mistake(
             "change-only",
             "That is the move, not where it leads. Add it to the old weights.",
-            f"return alpha * {COUNTED}",
-            f"return {COUNTED}",
+            edited(one_step, "theta + ", ""),
+            edited(one_step, "theta + alpha * ", ""),
         ),
-        Mistake(
-            "one-after-another", ONE_BY_ONE, f"theta = theta * 1.0\n{COUNTED_IN_TURN}\nreturn theta"
-        ),
-        Mistake("updates-per-example", PER_EXAMPLE, counting_by_example("theta")),
+        Mistake("one-after-another", ONE_BY_ONE, step_by_weight),
+        Mistake("updates-per-example", PER_EXAMPLE, step_by_example),
         Mistake(
             "copy-is-alias",
             ALIAS,
-            f"{COUNTED_IN_TURN}\nreturn theta",
-            f"theta[:] = theta + alpha * {COUNTED}\nreturn theta",
-            counting_by_example("theta[:]"),
+            edited(step_by_weight, "theta * 1.0", "theta"),
+            edited(step_into_a_copy, "theta.copy()", "theta"),
+            edited(step_by_example, "theta =", "theta[:] ="),
         ),
         Mistake(
             "integer-buffer",
             INTEGERS,
-            f"new = theta.copy()\nnew[:] = theta + alpha * {COUNTED}\nreturn new",
+            step_into_a_copy,
         ),
     ],
     also=[
-        """
-        new = []
-        for j in range(len(theta)):
-            total = 0
-            for i in range(len(y)):
-                score = sum(theta[k] * X[i][k] for k in range(len(theta)))
-                total += counts[i] * (y[i] - 1 / (1 + np.exp(-score))) * X[i][j]
-            new.append(theta[j] + alpha * total)
-        return new
-        """,
+        step_by_sums,
         "return theta + alpha * sum("
         "c * (t - sigmoid(row.dot(theta))) * row for row, t, c in zip(X, y, counts))",
         "return theta - alpha * np.einsum('ij,i,i->j', X, counts, sigmoid(X @ theta) - y)",
     ],
 )
+
+
+def climb(X, y, theta0, alpha, steps):
+    theta = theta0.astype(float)
+    for _ in range(steps):
+        theta = theta + alpha * gradient(theta, X, y)
+    return theta
+
+
+def climb_by_weight(X, y, theta0, alpha, steps):
+    theta = theta0.astype(float)
+    for _ in range(steps):
+        for j in range(len(theta)):
+            theta[j] += alpha * gradient(theta, X, y)[j]
+    return theta
+
+
+def climb_by_example(X, y, theta0, alpha, steps):
+    theta = theta0.astype(float)
+    for _ in range(steps):
+        for row, target in zip(X, y, strict=True):
+            theta = theta + alpha * (target - sigmoid(row @ theta)) * row
+    return theta
+
+
+def climb_by_earlier_step(X, y, theta0, alpha, steps):
+    theta = theta0
+    for _ in range(steps):
+        theta = step_with_loops(theta, X, y, alpha, np.ones(len(y)))
+    return theta
+
+
+def climb_counting_down(X, y, theta0, alpha, steps):
+    while steps > 0:
+        theta0 = theta0 - alpha * (sigmoid(X.dot(theta0)) - y).dot(X)
+        steps -= 1
+    return list(theta0)
+
 
 gradient_ascent = Code(
     "gradient_ascent",
@@ -392,68 +398,98 @@ gradient_ascent = Code(
         "The gradient changes as the weights do, so it has to be worked out inside the loop.",
     ],
     mistakes=[
-        Mistake("descends", DESCENDS, climbing(DESCEND)),
-        Mistake("mean-for-sum", MEAN, climbing(AVERAGED)),
-        Mistake("one-after-another", ONE_BY_ONE, climbing(IN_TURN)),
-        Mistake("updates-per-example", PER_EXAMPLE, climbing(BY_EXAMPLE)),
-        Mistake("copy-is-alias", ALIAS, climbing(IN_PLACE, "theta = theta0")),
+        Mistake("descends", DESCENDS, edited(climb, *DOWNHILL)),
+        Mistake(
+            "mean-for-sum",
+            MEAN,
+            edited(climb, "gradient(theta, X, y)", "gradient(theta, X, y) / len(y)"),
+        ),
+        Mistake("one-after-another", ONE_BY_ONE, climb_by_weight),
+        Mistake("updates-per-example", PER_EXAMPLE, climb_by_example),
+        Mistake("copy-is-alias", ALIAS, edited(climb, *IN_PLACE, *NO_COPY)),
         Mistake(
             "integer-buffer",
             INTEGERS,
-            climbing(IN_PLACE, "theta = theta0.copy()"),
+            edited(climb, *IN_PLACE, *INTEGER_COPY),
             says="Cannot cast ufunc",
         ),
         Mistake(
             "step-size-ignored",
             "Your steps are the same whatever `alpha` is. It should scale each one.",
-            *(climbing(UPDATE.replace("alpha", fixed)) for fixed in ("1", "0.1", "0.01")),
+            *(edited(climb, "alpha", fixed) for fixed in ("1", "0.1", "0.01")),
         ),
         Mistake(
             "sizes-mismatch",
             "The sizes in a matrix product do not match. `gradient` takes the weights first, and "
             "the backward pass sums over the rows of `X`.",
-            climbing("theta = theta + alpha * gradient(X, y, theta)"),
-            climbing("theta = theta + alpha * X @ (y - sigmoid(X @ theta))"),
+            edited(climb, "gradient(theta, X, y)", "gradient(X, y, theta)"),
+            edited(climb, "gradient(theta, X, y)", "X @ (y - sigmoid(X @ theta))"),
             says="mismatch in its core dimension",
         ),
         Mistake(
             "start-ignored",
             "You always start from zero. The caller chooses the start.",
-            climbing(first="theta = np.zeros(X.shape[1])"),
+            edited(climb, "theta0.astype(float)", "np.zeros(X.shape[1])"),
         ),
         Mistake(
             "one-step-too-few",
             "You stop one update early. Count how many times your loop runs.",
-            climbing(count="1, steps"),
+            edited(climb, "range(steps)", "range(1, steps)"),
         ),
         Mistake(
             "one-step-too-many",
             "You make one update too many. With `steps` at 0 there should be none.",
-            climbing(count="steps + 1"),
+            edited(climb, "range(steps)", "range(steps + 1)"),
         ),
         Mistake(
             "gradient-computed-once",
             "You walk in a straight line, along the gradient at the start. Measure it afresh "
             "at the current weights before every step.",
-            climbing("theta = theta + alpha * gradient(theta0, X, y)"),
+            edited(climb, "gradient(theta, X, y)", "gradient(theta0, X, y)"),
         ),
         Mistake(
             "only-one-step",
             "The result is one step from the start. Is the `return` inside the loop, or does "
             "each pass begin from the start again?",
-            climbing("theta = theta0 + alpha * gradient(theta0, X, y)"),
+            edited(climb, "theta +", "theta0 +", "gradient(theta, X, y)", "gradient(theta0, X, y)"),
         ),
     ],
     also=[
-        climbing("theta = step_with_loops(theta, X, y, alpha, np.ones(len(y)))", "theta = theta0"),
-        """
-        while steps > 0:
-            theta0 = theta0 - alpha * (sigmoid(X.dot(theta0)) - y).dot(X)
-            steps -= 1
-        return list(theta0)
-        """,
+        climb_by_earlier_step,
+        climb_counting_down,
     ],
 )
+
+
+def path_of_copies(X, y, theta0, alpha, steps):
+    theta = theta0.astype(float)
+    path = [theta.copy()]
+    for _ in range(steps):
+        theta += alpha * gradient(theta, X, y)
+        path.append(theta.copy())
+    return np.array(path)
+
+
+def path_by_weight(X, y, theta0, alpha, steps):
+    theta = theta0.astype(float)
+    path = [theta.copy()]
+    for _ in range(steps):
+        for j in range(len(theta)):
+            theta[j] += alpha * gradient(theta, X, y)[j]
+        path.append(theta.copy())
+    return np.array(path)
+
+
+def path_by_earlier_step(X, y, theta0, alpha, steps):
+    path = np.zeros((steps + 1, len(theta0)))
+    path[0] = theta0
+    for k in range(steps):
+        path[k + 1] = step_with_loops(path[k], X, y, alpha, np.ones(len(y)))
+    return path
+
+
+FIRST_ROW_ALIAS = ("[theta.copy()]", "[theta]")
+LATER_ROWS_ALIAS = ("append(theta.copy())", "append(theta)")
 
 ascent_path = Code(
     "ascent_path",
@@ -467,53 +503,47 @@ ascent_path = Code(
         Mistake(
             "both-bugs-remain",
             "Both bugs are still there. Begin by asking why all the rows are the same.",
-            recording(IN_TURN, "theta"),
+            edited(path_by_weight, *FIRST_ROW_ALIAS, *LATER_ROWS_ALIAS),
         ),
         Mistake(
             "rows-are-aliases",
             "The last row is right, but every row is that same array, changed in place. Each "
             "row needs an array of its own.",
-            recording(IN_PLACE, "theta"),
+            edited(path_of_copies, *FIRST_ROW_ALIAS, *LATER_ROWS_ALIAS),
         ),
         Mistake(
             "first-row-is-alias",
             "Only the first row is wrong: it is still the very array that you go on to change.",
-            recording(IN_PLACE).replace("[theta.copy()]", "[theta]"),
+            edited(path_of_copies, *FIRST_ROW_ALIAS),
         ),
         Mistake(
             "one-after-another",
             f"The rows differ now, which leaves one bug. {ONE_BY_ONE}",
-            recording(IN_TURN),
+            path_by_weight,
         ),
-        Mistake("copy-is-alias", ALIAS, recording(IN_PLACE, first="theta = theta0")),
+        Mistake("copy-is-alias", ALIAS, edited(path_of_copies, *NO_COPY)),
         Mistake(
             "integer-buffer",
             INTEGERS,
-            recording(IN_PLACE, first="theta = theta0.copy()"),
+            edited(path_of_copies, *INTEGER_COPY),
             says="Cannot cast ufunc",
         ),
-        Mistake("descends", DESCENDS, recording(DESCEND)),
+        Mistake("descends", DESCENDS, edited(path_of_copies, "+=", "-=")),
         Mistake(
             "start-left-out",
             "The first row is missing: row 0 is the start, before any update.",
-            recording(rows="1:"),
+            edited(path_of_copies, "(path)", "(path[1:])"),
         ),
         Mistake(
             "end-left-out",
             "The last row is missing: record the weights after the final update too.",
-            recording(rows=":-1"),
+            edited(path_of_copies, "(path)", "(path[:-1])"),
         ),
     ],
     also=[
-        recording(IN_PLACE),
+        path_of_copies,
         "return [gradient_ascent(X, y, theta0, alpha, k) for k in range(steps + 1)]",
-        """
-        path = np.zeros((steps + 1, len(theta0)))
-        path[0] = theta0
-        for k in range(steps):
-            path[k + 1] = step_with_loops(path[k], X, y, alpha, np.ones(len(y)))
-        return path
-        """,
+        path_by_earlier_step,
     ],
 )
 
@@ -610,6 +640,21 @@ step_limit = Code(
     ],
 )
 
+
+def scaled_into_a_copy(X):
+    Z = X.copy()
+    Z[:] = (X - X.mean(axis=0)) / X.std(axis=0)
+    return Z
+
+
+def scaled_by_column(X):
+    Z = np.zeros(X.shape)
+    for j in range(X.shape[1]):
+        centred = X[:, j] - sum(X[:, j]) / len(X)
+        Z[:, j] = centred / np.sqrt(centred @ centred / len(X))
+    return Z
+
+
 standardise = Code(
     "standardise",
     parts=[Part("tables of features", tables)],
@@ -654,19 +699,13 @@ standardise = Code(
         Mistake(
             "integer-buffer",
             INTEGERS,
-            "Z = X.copy()\nZ[:] = (X - X.mean(axis=0)) / X.std(axis=0)\nreturn Z",
+            scaled_into_a_copy,
         ),
     ],
     also=[
         "from scipy.stats import zscore\nreturn zscore(X)",
         "return (X - np.mean(X, 0, keepdims=True)) / (np.std(X, 0, keepdims=True) + 1e-8)",
-        """
-        Z = np.zeros(X.shape)
-        for j in range(X.shape[1]):
-            centred = X[:, j] - sum(X[:, j]) / len(X)
-            Z[:, j] = centred / np.sqrt(centred @ centred / len(X))
-        return Z
-        """,
+        scaled_by_column,
     ],
 )
 
@@ -700,6 +739,44 @@ standardised_limit = Question(
     also=["8 / 23"],
 )
 
+
+def climb_until_flat(X, y, theta0, alpha, tol, max_steps):
+    theta = theta0.astype(float)
+    steps = 0
+    while steps < max_steps and np.linalg.norm(gradient(theta, X, y)) > tol:
+        theta = theta + alpha * gradient(theta, X, y)
+        steps += 1
+    return theta, steps
+
+
+def counted_by_loop_variable(X, y, theta0, alpha, tol, max_steps):
+    theta = theta0
+    for k in range(max_steps):  # noqa: B007
+        if np.linalg.norm(gradient(theta, X, y)) <= tol:
+            break
+        theta = theta + alpha * gradient(theta, X, y)
+    return theta, k
+
+
+def tested_after_update(X, y, theta0, alpha, tol, max_steps):
+    theta = theta0
+    for k in range(max_steps):
+        uphill = gradient(theta, X, y)
+        theta = theta + alpha * uphill
+        if np.linalg.norm(uphill) <= tol:
+            return theta, k + 1
+    return theta, max_steps
+
+
+def first_flat_row_of_path(X, y, theta0, alpha, tol, max_steps):
+    for k, theta in enumerate(ascent_path(X, y, theta0, alpha, max_steps)):  # noqa: B007
+        if sum(part**2 for part in gradient(theta, X, y)) <= tol**2:
+            break
+    return [list(theta), k]
+
+
+LENGTH = "np.linalg.norm(gradient(theta, X, y))"
+
 ascend_until = Code(
     "ascend_until",
     parts=[Part("ordinary stops", tolerances), Part("the edges", stopping_edges)],
@@ -712,99 +789,112 @@ ascend_until = Code(
         Mistake(
             "no-cap",
             "You climb on past `max_steps`. Without a cap, a bad step size means an endless loop.",
-            stopping(cap="True"),
+            edited(climb_until_flat, "steps < max_steps and ", ""),
         ),
         Mistake(
             "cap-off-by-one",
             "At the cap you are out by one. Exactly `max_steps` updates are allowed, and counted.",
-            stopping(cap="steps <= max_steps"),
-            stopping(cap="steps < max_steps - 1"),
+            edited(climb_until_flat, "< max_steps", "<= max_steps"),
+            edited(climb_until_flat, "max_steps", "max_steps - 1"),
         ),
         Mistake(
             "loop-variable-as-count",
             "When the loop runs to its end, its variable is one less than the number of updates. "
             "With a cap of 0, the loop never sets it at all.",
-            *(
-                f"""
-                {first}
-                for k in range(max_steps):
-                    if np.linalg.norm(gradient(theta, X, y)) <= tol:
-                        break
-                    {UPDATE}
-                return theta, k
-                """
-                for first in ("theta = theta0", "theta, k = theta0, 0")
-            ),
+            counted_by_loop_variable,
+            edited(counted_by_loop_variable, "theta = theta0", "theta, k = theta0, 0"),
         ),
         Mistake(
             "integer-buffer",
             INTEGERS,
-            stopping(update=IN_PLACE).replace(".astype(float)", ".copy()"),
+            edited(climb_until_flat, *IN_PLACE, *INTEGER_COPY),
             says="Cannot cast ufunc",
         ),
         Mistake(
             "tolerance-ignored",
             "You always run to the cap. Stop as soon as the gradient is short enough.",
-            stopping("True"),
+            edited(climb_until_flat, f" and {LENGTH} > tol", ""),
         ),
         Mistake(
             "tests-the-step",
             "You test the length of the step, which a small step size makes small anywhere. "
             "Test the gradient itself.",
-            stopping("alpha * np.linalg.norm(gradient(theta, X, y)) > tol"),
+            edited(climb_until_flat, "np.linalg.norm", "alpha * np.linalg.norm"),
         ),
         Mistake(
             "other-length",
             "You measure the gradient in some other way. Its Euclidean length is the square root "
             "of the sum of its squares.",
-            stopping("np.abs(gradient(theta, X, y)).max() > tol"),
-            stopping("np.abs(gradient(theta, X, y)).sum() > tol"),
-            stopping("np.sum(gradient(theta, X, y) ** 2) > tol"),
+            edited(climb_until_flat, LENGTH, "np.abs(gradient(theta, X, y)).max()"),
+            edited(climb_until_flat, LENGTH, "np.abs(gradient(theta, X, y)).sum()"),
+            edited(climb_until_flat, LENGTH, "np.sum(gradient(theta, X, y) ** 2)"),
         ),
         Mistake(
             "tie-goes-on",
             "A gradient whose length equals the tolerance is short enough.",
-            stopping("np.linalg.norm(gradient(theta, X, y)) >= tol"),
+            edited(climb_until_flat, "> tol", ">= tol"),
         ),
         Mistake(
             "tests-after-update",
             "You make one more update after the gradient is short enough. Test it first.",
-            """
-            theta = theta0
-            for k in range(max_steps):
-                uphill = gradient(theta, X, y)
-                theta = theta + alpha * uphill
-                if np.linalg.norm(uphill) <= tol:
-                    return theta, k + 1
-            return theta, max_steps
-            """,
+            tested_after_update,
         ),
         Mistake(
             "count-off-by-one",
             "The weights are right, but the count is out by one. Count updates, not tests.",
-            stopping(result="theta, steps + 1"),
-            stopping(result="theta, steps - 1"),
+            edited(climb_until_flat, "theta, steps", "theta, steps + 1"),
+            edited(climb_until_flat, "theta, steps", "theta, steps - 1"),
         ),
         Mistake(
             "not-the-pair",
             "Return two things: first the weights, then the number of updates.",
-            stopping(result="theta"),
-            stopping(result="steps, theta"),
+            edited(climb_until_flat, "theta, steps", "theta"),
+            edited(climb_until_flat, "theta, steps", "steps, theta"),
         ),
-        Mistake("descends", DESCENDS, stopping(update=DESCEND)),
-        Mistake("copy-is-alias", ALIAS, stopping(update=IN_PLACE).replace(".astype(float)", "")),
+        Mistake("descends", DESCENDS, edited(climb_until_flat, *DOWNHILL)),
+        Mistake("copy-is-alias", ALIAS, edited(climb_until_flat, *IN_PLACE, *NO_COPY)),
     ],
     also=[
-        stopping(),
-        stopping(update="theta = gradient_ascent(X, y, theta, alpha, 1)"),
-        """
-        for k, theta in enumerate(ascent_path(X, y, theta0, alpha, max_steps)):
-            if sum(part**2 for part in gradient(theta, X, y)) <= tol**2:
-                break
-        return [list(theta), k]
-        """,
+        climb_until_flat,
+        edited(
+            climb_until_flat,
+            "theta + alpha * gradient(theta, X, y)",
+            "gradient_ascent(X, y, theta, alpha, 1)",
+        ),
+        first_flat_row_of_path,
     ],
 )
+
+
+def epoch_by_slices(theta, X, y, alpha, size):
+    for i in range(0, len(y), size):
+        rows = slice(i, i + size)
+        theta = theta + alpha * gradient(theta, X[rows], y[rows])
+    return theta
+
+
+def epoch_by_example(theta, X, y, alpha, size):
+    for row, target in zip(X, y, strict=True):
+        theta = theta + alpha * (target - sigmoid(row @ theta)) * row
+    return theta
+
+
+def epoch_by_splitting(theta, X, y, alpha, size):
+    cuts = list(range(size, len(y), size))
+    for rows, targets in zip(np.split(X, cuts), np.split(y, cuts), strict=True):
+        theta = gradient_ascent(rows, targets, theta, alpha, 1)
+    return theta
+
+
+def epoch_by_running_total(theta, X, y, alpha, size):
+    theta, total = theta.copy(), 0
+    for i in range(len(y)):
+        total = total + (y[i] - sigmoid(X[i] @ theta)) * X[i]
+        if (i + 1) % size == 0 or i == len(y) - 1:
+            theta += alpha * total
+            total = 0
+    return theta
+
 
 minibatch_epoch = Code(
     "minibatch_epoch",
@@ -818,28 +908,28 @@ minibatch_epoch = Code(
         Mistake(
             "last-batch-dropped",
             "The rows left over at the end are never used. They make one more, shorter, batch.",
-            batching("range(0, len(y) // size * size, size)"),
+            edited(epoch_by_slices, "len(y)", "len(y) // size * size"),
         ),
         Mistake(
             "mean-for-sum",
             "You average over each batch. Our gradient is a sum, for a batch too.",
-            batching(change="alpha * gradient(theta, X[rows], y[rows]) / size"),
+            edited(epoch_by_slices, "y[rows])", "y[rows]) / size"),
         ),
         Mistake(
             "all-rows-each-time",
             "Every update uses all the rows. Each should see only its own batch.",
-            batching(rows="slice(None)"),
+            edited(epoch_by_slices, "slice(i, i + size)", "slice(None)"),
         ),
         Mistake(
             "slice-one-short",
             "Each batch loses its last row. A slice already stops just before its end.",
-            batching(rows="slice(i, i + size - 1)"),
+            edited(epoch_by_slices, "i + size", "i + size - 1"),
         ),
         Mistake(
             "batches-overlap",
             "Your batches overlap. Each should begin where the one before it ended.",
-            batching("range(len(y))"),
-            batching("range(-(-len(y) // size))"),
+            edited(epoch_by_slices, "range(0, len(y), size)", "range(len(y))"),
+            edited(epoch_by_slices, "range(0, len(y), size)", "range(-(-len(y) // size))"),
         ),
         Mistake(
             "gradient-computed-once",
@@ -850,33 +940,18 @@ minibatch_epoch = Code(
         Mistake(
             "first-batch-only",
             "Only the first batch is used. An epoch goes through all of them.",
-            batching("[0]"),
+            edited(epoch_by_slices, "range(0, len(y), size)", "[0]"),
         ),
         Mistake(
             "updates-per-example",
             "You update after every row, whatever `size` is. A batch makes one update.",
-            f"{BY_EXAMPLE}\nreturn theta",
+            epoch_by_example,
         ),
-        Mistake(
-            "descends", DESCENDS, batching(change="-alpha * gradient(theta, X[rows], y[rows])")
-        ),
+        Mistake("descends", DESCENDS, edited(epoch_by_slices, *DOWNHILL)),
     ],
     also=[
-        """
-        cuts = list(range(size, len(y), size))
-        for rows, targets in zip(np.split(X, cuts), np.split(y, cuts)):
-            theta = gradient_ascent(rows, targets, theta, alpha, 1)
-        return theta
-        """,
-        """
-        theta, total = theta.copy(), 0
-        for i in range(len(y)):
-            total = total + (y[i] - sigmoid(X[i] @ theta)) * X[i]
-            if (i + 1) % size == 0 or i == len(y) - 1:
-                theta += alpha * total
-                total = 0
-        return theta
-        """,
+        epoch_by_splitting,
+        epoch_by_running_total,
     ],
 )
 
@@ -946,6 +1021,26 @@ raw_intercept = Derivation(
     also=["(beta0 * sigma - mu * beta1) / sigma"],
 )
 
+
+def mapped_back(beta, features):
+    b, w, mean, sd = beta[0], beta[1:], features.mean(0), features.std(0)
+    slopes = w / sd
+    return np.append(b - slopes @ mean, slopes)
+
+
+def mapped_back_by_column(beta, features):
+    theta = list(beta)
+    for j, column in enumerate(features.T, start=1):
+        theta[j] = beta[j] / np.std(column)
+        theta[0] -= theta[j] * np.mean(column)
+    return theta
+
+
+def refitted_to_the_scores(beta, features):
+    scores = add_bias(standardise(features)) @ beta
+    return np.linalg.lstsq(add_bias(features), scores, rcond=None)[0]
+
+
 unstandardise = Code(
     "unstandardise",
     parts=[Part("fitted weights", fits)],
@@ -958,63 +1053,62 @@ unstandardise = Code(
         Mistake(
             "intercept-unchanged",
             "The slopes are right. But centring moved the origin, so the intercept changes too.",
-            mapping_back("b"),
+            edited(mapped_back, "b - slopes @ mean", "b"),
         ),
         Mistake(
             "slopes-unchanged",
             "The intercept is right, but the slopes are still per standard deviation.",
-            mapping_back("b - (w / sd) @ mean", "w"),
+            edited(mapped_back, ", slopes)", ", w)"),
         ),
         Mistake(
             "slopes-multiplied",
             "Weights scale the opposite way to features: a wider spread needs a smaller weight.",
-            mapping_back("b - (w * sd) @ mean", "w * sd"),
-            mapping_back("b - (w / sd) @ mean", "w * sd"),
+            edited(mapped_back, "w / sd", "w * sd"),
+            edited(mapped_back, ", slopes)", ", w * sd)"),
         ),
         Mistake(
             "shift-not-scaled",
             "The intercept is corrected with the standardised slopes. It needs the raw ones.",
-            mapping_back("b - w @ mean"),
+            edited(mapped_back, "slopes @ mean", "w @ mean"),
         ),
         Mistake(
             "shift-added",
             "The intercept is corrected in the wrong direction. The means were subtracted.",
-            mapping_back("b + (w / sd) @ mean"),
+            edited(mapped_back, "b -", "b +"),
         ),
         Mistake(
             "shifts-not-summed",
             "This works for one feature only. There is one intercept, and every feature shifts it.",
-            mapping_back("b - w / sd * mean"),
-            mapping_back("b - (w / sd * mean)[0]"),
+            edited(mapped_back, "slopes @ mean", "slopes * mean"),
+            edited(mapped_back, "slopes @ mean", "(slopes * mean)[0]"),
         ),
         Mistake(
             "broadcast-in-sum",
             "Every slope meets every mean: a column and a flat array broadcast to a square, and "
             "the sum hides it.",
-            mapping_back("b - np.sum((w / sd)[:, None] * mean)"),
+            edited(mapped_back, "slopes @ mean", "np.sum(slopes[:, None] * mean)"),
         ),
         Mistake(
             "whole-matrix",
             "The mean and spread are taken over the whole table. Each feature has its own.",
-            mapping_back("b - np.sum(w) * features.mean() / features.std()", "w / features.std()"),
+            edited(
+                mapped_back,
+                "mean(0)",
+                "mean()",
+                "std(0)",
+                "std()",
+                "slopes @ mean",
+                "np.sum(w) * mean / sd",
+            ),
         ),
         Mistake(
             "sample-deviation",
             "Your variance divides by m − 1. It has to match `standardise`, which divides by m.",
-            mapping_back("b - (w / sd) @ mean", ddof=1),
+            edited(mapped_back, "std(0)", "std(0, ddof=1)"),
         ),
     ],
     also=[
-        """
-        theta = list(beta)
-        for j, column in enumerate(features.T, start=1):
-            theta[j] = beta[j] / np.std(column)
-            theta[0] -= theta[j] * np.mean(column)
-        return theta
-        """,
-        """
-        scores = add_bias(standardise(features)) @ beta
-        return np.linalg.lstsq(add_bias(features), scores, rcond=None)[0]
-        """,
+        mapped_back_by_column,
+        refitted_to_the_scores,
     ],
 )
