@@ -3,6 +3,7 @@
 import numpy as np
 
 from grader.exercises.declare import (
+    IN_NOTEBOOK,
     Cases,
     Code,
     Derivation,
@@ -14,21 +15,27 @@ from grader.exercises.declare import (
     between,
     call,
     design_matrix,
+    edited,
+    given,
     labels,
     numbers,
 )
 
+gradient = log_likelihood = sigmoid = IN_NOTEBOOK
+
 Problem = tuple[np.ndarray, np.ndarray]
 
-# From 0, Newton's method goes to `a` and back for ever.
-CYCLING = """
-calls = []
+
+# `given` sets these two for each case.
+turn = calls = IN_NOTEBOOK
+
+
 def cubic_that_cycles(x):
+    """From 0, Newton's method goes to `turn` and back for ever."""
     calls.append(x)
     if len(calls) > 300:
         raise RuntimeError("still going after 300 calls of f")
-    return x**3 - 2 * {a}**2 * x + 2 * {a}**3
-"""
+    return x**3 - 2 * turn**2 * x + 2 * turn**3
 
 
 def roots(rng: Rng) -> Cases:
@@ -36,7 +43,8 @@ def roots(rng: Rng) -> Cases:
     growth = Given(f"lambda x: np.exp(x) - {rng.integers(2, 6)}"), Given("lambda x: np.exp(x)")
     at, a = round(rng.uniform(1, 2), 2), rng.integers(1, 5)
     triple = Given(f"lambda x: (x - {at})**3"), Given(f"lambda x: 3 * (x - {at})**2")
-    cycle = Given(CYCLING.format(a=a)), Given(f"lambda x: 3 * x**2 - {2 * a**2}")
+    cubic = given(cubic_that_cycles, turn=int(a), calls=[])
+    cycle = cubic, Given(f"lambda x: 3 * x**2 - {2 * a**2}")
     yield call(*square, round(rng.uniform(4, 7), 1), 1)
     yield call(*square, -int(rng.integers(5, 10)), 2)
     yield call(*growth, round(rng.uniform(3, 4), 2), 3)
@@ -151,47 +159,25 @@ def rules(rng: Rng) -> Cases:
     yield call(*in_other_units(rng, *OUTLIER)[:2], max_steps=6)
 
 
-def root_loop(update: str, count: str = "steps") -> str:
-    return f"x = x0\nfor _ in range({count}):\n    x = {update}\nreturn x"
+def tangent_steps(f, df, x0, steps):
+    x = x0
+    for _ in range(steps):
+        x = x - f(x) / df(x)
+    return x
 
 
-def with_h(body: str) -> str:
-    return f"h = sigmoid(X @ theta)\n{body}"
+def until_a_root(f, df, x0, steps):
+    while abs(f(x0)) > 1e-6:
+        x0 = x0 - f(x0) / df(x0)
+    return x0
 
 
-def step_with(matrix: str) -> str:
-    return with_h(f"return theta - np.linalg.solve({matrix}, gradient(theta, X, y))")
-
-
-def halving_loop(
-    accept: str = "after >= before - slack", shrink: str = "(theta + new) / 2", tries: int = 20
-) -> str:
-    return f"""
-    new, before = newton_step(theta, X, y), log_likelihood(theta, X, y)
-    for _ in range({tries}):
-        after = log_likelihood(new, X, y)
-        if {accept}:
-            break
-        new = {shrink}
-    return new
-    """
-
-
-def fit_loop(
-    step: str = "halved_step(theta, X, y)",
-    stop: str = "gain < tol",
-    count: str = "max_steps",
-    result: str = "theta",
-) -> str:
-    return f"""
-    theta = np.zeros(X.shape[1])
-    for _ in range({count}):
-        old, theta = theta, {step}
-        gain = log_likelihood(theta, X, y) - log_likelihood(old, X, y)
-        if {stop}:
-            return {result}
-    return theta
-    """
+def list_of_guesses(f, df, x0, steps):
+    guesses = [float(x0)]
+    while len(guesses) <= steps and f(guesses[-1]) != 0:
+        x = guesses[-1]
+        guesses.append((x * df(x) - f(x)) / df(x))
+    return guesses[-1]
 
 
 newton_root = Code(
@@ -206,57 +192,48 @@ newton_root = Code(
             "moves-away",
             "Your guess moves away from the root. Where f is positive and rising, the root lies "
             "to the left.",
-            root_loop("x + f(x) / df(x)"),
+            edited(tangent_steps, "x - f", "x + f"),
         ),
         Mistake(
             "ratio-inverted",
             "The fraction is upside down. A steep tangent reaches the axis after a short move.",
-            root_loop("x - df(x) / f(x)"),
+            edited(tangent_steps, "f(x) / df(x)", "df(x) / f(x)"),
         ),
         Mistake(
             "guess-inside-fraction",
             "The guess itself has been divided by the slope. Only the height should be.",
-            root_loop("(x - f(x)) / df(x)"),
+            edited(tangent_steps, "x - f(x)", "(x - f(x))"),
         ),
         Mistake(
             "slope-not-recomputed",
             "Every step uses the slope at the start. Each guess has a tangent of its own.",
-            root_loop("x - f(x) / df(x0)"),
+            edited(tangent_steps, "df(x)", "df(x0)"),
         ),
         Mistake(
             "only-one-step",
             "You get no further than the first step. Each pass must start from the last guess, "
             "and the result is returned only after the loop.",
-            root_loop("x0 - f(x0) / df(x0)"),
+            edited(tangent_steps, "x - f(x) / df(x)", "x0 - f(x0) / df(x0)"),
             "for _ in range(steps):\n    return x0 - f(x0) / df(x0)",
             "return x0 - f(x0) / df(x0)",
         ),
         Mistake(
             "step-count",
             "The steps are right, but there is one too few or one too many.",
-            root_loop("x - f(x) / df(x)", "1, steps"),
-            root_loop("x - f(x) / df(x)", "steps + 1"),
+            edited(tangent_steps, "steps", "1, steps"),
+            edited(tangent_steps, "steps", "steps + 1"),
         ),
         Mistake(
             "no-iteration-cap",
             "Your loop runs until it finds a root, which from some starts is never. It has to "
             "count its steps.",
-            *(
-                f"while abs(f(x0)) > 1e-{k}:\n    x0 = x0 - f(x0) / df(x0)\nreturn x0"
-                for k in (6, 8, 9, 10, 12)
-            ),
+            *(edited(until_a_root, "1e-6", f"1e-{k}") for k in (6, 8, 9, 10, 12)),
             says="still going",
         ),
     ],
     also=[
         "return newton_root(f, df, x0 - f(x0) / df(x0), steps - 1) if steps else x0",
-        """
-        guesses = [float(x0)]
-        while len(guesses) <= steps and f(guesses[-1]) != 0:
-            x = guesses[-1]
-            guesses.append((x * df(x) - f(x)) / df(x))
-        return guesses[-1]
-        """,
+        list_of_guesses,
     ],
 )
 
@@ -419,6 +396,24 @@ hessian_entry = Derivation(
     also=["(h**2 - h) * x_k * x_j"],
 )
 
+
+def weighted_product(theta, X):
+    h = sigmoid(X @ theta)
+    w = h * (1 - h)
+    return -(X.T * w) @ X
+
+
+def entry_by_entry(theta, X):
+    m, n = X.shape
+    H = [[0.0] * n for _ in range(n)]
+    for i in range(m):
+        w = 0.25 / np.cosh(X[i] @ theta / 2) ** 2
+        for j in range(n):
+            for k in range(n):
+                H[j][k] -= w * X[i, j] * X[i, k]
+    return H
+
+
 hessian = Code(
     "hessian",
     parts=[Part("ordinary scores", any_rows, weight=3), Part("the tails", far_rows)],
@@ -431,12 +426,12 @@ hessian = Code(
         Mistake(
             "sign-reversed",
             "That is the Hessian of −ℓ, the loss. Ours bends down, so its diagonal is negative.",
-            with_h("return (X.T * (h * (1 - h))) @ X"),
+            edited(weighted_product, "return -", "return "),
         ),
         Mistake(
             "mean-for-sum",
             "Every entry is m times too small. ℓ is a sum over the examples, and so is H.",
-            with_h("return -(X.T * (h * (1 - h))) @ X / len(X)"),
+            edited(weighted_product, "@ X", "@ X / len(X)"),
         ),
         Mistake(
             "weights-missing",
@@ -446,7 +441,7 @@ hessian = Code(
         Mistake(
             "weight-is-h",
             "The weight is the sigmoid's slope at the score, not its value.",
-            with_h("return -(X.T * h) @ X"),
+            edited(weighted_product, "h * (1 - h)", "h"),
         ),
         Mistake(
             "score-for-probability",
@@ -456,38 +451,42 @@ hessian = Code(
         Mistake(
             "weights-twice",
             "Both copies of X have been scaled, so each weight counts squared.",
-            with_h("A = X.T * (h * (1 - h))\nreturn -A @ A.T"),
+            edited(weighted_product, "@ X", "@ (X.T * w).T"),
         ),
         Mistake(
             "inner-for-outer",
             "A row times itself with `@` or `dot` is one number, even with `.T`. Each example "
             "should give a whole matrix: its outer product.",
-            with_h("return -(h * (1 - h)) @ (X * X).sum(axis=1)"),
-            with_h("return np.zeros((len(theta),) * 2) - (h * (1 - h)) @ (X * X).sum(axis=1)"),
+            edited(weighted_product, "-(X.T * w) @ X", "-w @ (X * X).sum(axis=1)"),
+            edited(
+                weighted_product,
+                "-(X.T * w) @ X",
+                "np.zeros((len(theta),) * 2) - w @ (X * X).sum(axis=1)",
+            ),
         ),
         Mistake(
             "weights-summed",
             "The weights have been added into one number, as a dot product does. Each example "
             "keeps its own.",
-            with_h("return -(h @ (1 - h)) * X.T @ X"),
+            edited(weighted_product, "-(X.T * w) @ X", "-(h @ (1 - h)) * X.T @ X"),
         ),
         Mistake(
             "weights-broadcast",
             "Your W is full, not diagonal. A column of shape (m, 1) times an array of shape (m,) "
             "broadcasts to (m, m).",
-            with_h("return -X.T @ (h[:, None] * (1 - h)) @ X"),
+            edited(weighted_product, "-(X.T * w) @ X", "-X.T @ (h[:, None] * (1 - h)) @ X"),
         ),
         Mistake(
             "shapes-mismatch",
             "The shapes in a matrix product do not fit. X is (m, n), so W must be (m, m): the m "
             "weights on their own are not yet a diagonal matrix.",
-            with_h("return -X.T @ (h * (1 - h)) @ X"),
+            edited(weighted_product, "-(X.T * w) @ X", "-X.T @ w @ X"),
             says="mismatch in its core dimension",
         ),
         Mistake(
             "last-example-only",
             "Only the last example counts. Each one should be added to a running total.",
-            with_h("return -h[-1] * (1 - h[-1]) * np.outer(X[-1], X[-1])"),
+            edited(weighted_product, "-(X.T * w) @ X", "-w[-1] * np.outer(X[-1], X[-1])"),
         ),
         Mistake(
             "ratio-overflows",
@@ -497,19 +496,14 @@ hessian = Code(
         ),
     ],
     also=[
-        with_h("return -X.T.dot(np.diag(h * (1 - h))).dot(X)"),
+        edited(weighted_product, "-(X.T * w) @ X", "-X.T.dot(np.diag(w)).dot(X)"),
         "z = X @ theta\nreturn -np.einsum('i,ij,ik->jk', sigmoid(z) * sigmoid(-z), X, X)",
-        with_h("return -sum(p * (1 - p) * np.outer(x, x) for p, x in zip(h, X))"),
-        """
-        m, n = X.shape
-        H = [[0.0] * n for _ in range(n)]
-        for i in range(m):
-            w = 0.25 / np.cosh(X[i] @ theta / 2) ** 2
-            for j in range(n):
-                for k in range(n):
-                    H[j][k] -= w * X[i, j] * X[i, k]
-        return H
-        """,
+        edited(
+            weighted_product,
+            "-(X.T * w) @ X",
+            "-sum(weight * np.outer(x, x) for weight, x in zip(w, X))",
+        ),
+        entry_by_entry,
     ],
 )
 
@@ -540,6 +534,37 @@ curvature_along = Derivation(
     also=["-s * w * s"],
 )
 
+
+def solved_step(theta, X, y):
+    return theta - np.linalg.solve(hessian(theta, X), gradient(theta, X, y))
+
+
+def updates_a_copy(theta, X, y):
+    new = theta.copy()
+    new -= np.linalg.solve(hessian(theta, X), gradient(theta, X, y))
+    return new
+
+
+def by_cholesky(theta, X, y):
+    L = np.linalg.cholesky(-hessian(theta, X))
+    return theta + np.linalg.solve(L.T, np.linalg.solve(L, gradient(theta, X, y)))
+
+
+def reweighted_least_squares(theta, X, y):
+    z = X @ theta
+    h = sigmoid(z)
+    W = np.diag(h * (1 - h))
+    return np.linalg.solve(X.T @ W @ X, X.T @ W @ (z + (y - h) / (h * (1 - h))))
+
+
+def row_by_row(theta, X, y):
+    H, slope = 0, 0
+    for x, label in zip(X, y, strict=True):
+        h = sigmoid(x @ theta)
+        H, slope = H - h * (1 - h) * np.outer(x, x), slope + (label - h) * x
+    return theta - np.linalg.solve(H, slope)
+
+
 newton_step = Code(
     "newton_step",
     parts=[Part("full steps", full_steps)],
@@ -555,23 +580,23 @@ newton_step = Code(
             "signs-mixed",
             "Your step goes downhill, as if the Hessian were that of −ℓ and the gradient that of "
             "ℓ. Our H is negative already: count the minus signs.",
-            step_with("-hessian(theta, X)"),
+            edited(solved_step, "hessian", "-hessian"),
         ),
         Mistake(
             "hessian-averaged",
             "The move is m times too long: an averaged Hessian has met a summed gradient.",
-            step_with("hessian(theta, X) / len(X)"),
+            edited(solved_step, "hessian(theta, X)", "hessian(theta, X) / len(X)"),
         ),
         Mistake(
             "gradient-averaged",
             "The move is m times too short: an averaged gradient has met a summed Hessian.",
-            step_with("hessian(theta, X) * len(X)"),
+            edited(solved_step, "hessian(theta, X)", "hessian(theta, X) * len(X)"),
         ),
         Mistake(
             "weights-wrong",
             "The matrix in your step is not the Hessian: its weights are missing, or are just h.",
-            step_with("-X.T @ X"),
-            step_with("-(X.T * h) @ X"),
+            edited(solved_step, "hessian(theta, X)", "-X.T @ X"),
+            edited(solved_step, "hessian(theta, X)", "-(X.T * sigmoid(X @ theta)) @ X"),
         ),
         Mistake(
             "elementwise-division",
@@ -596,15 +621,18 @@ newton_step = Code(
             "ridge-off-diagonal",
             "A number added to a matrix goes into every entry. A ridge belongs on the diagonal "
             "alone, and this step needs none.",
-            *(step_with(f"hessian(theta, X) {sign} 1e-{k}") for sign in "+-" for k in (2, 3, 4)),
+            *(edited(solved_step, "X),", f"X) {sign} 1e-{k},") for sign in "+-" for k in (2, 3, 4)),
         ),
         Mistake(
             "residuals-broadcast",
             "Every label has been compared with every probability. A column of shape (m, 1) "
             "minus an array of shape (m,) broadcasts to (m, m).",
             *(
-                with_h(f"return theta - np.linalg.solve(hessian(theta, X), X.T @ {residuals})")
-                for residuals in ("(y[:, None] - h).sum(1)", "(y - h[:, None]).sum(1)")
+                edited(solved_step, "gradient(theta, X, y)", f"X.T @ ({residuals}).sum(1)")
+                for residuals in (
+                    "y[:, None] - sigmoid(X @ theta)",
+                    "y - sigmoid(X @ theta)[:, None]",
+                )
             ),
         ),
         Mistake(
@@ -618,11 +646,7 @@ newton_step = Code(
             "integer-copy",
             "A copy of an array of integers holds only integers, so `+=` and `-=` cannot put "
             "fractions into it. Plain `+` and `-` make a new array of the right type.",
-            """
-            new = theta.copy()
-            new -= np.linalg.solve(hessian(theta, X), gradient(theta, X, y))
-            return new
-            """,
+            updates_a_copy,
             says="Cannot cast",
         ),
     ],
@@ -630,25 +654,32 @@ newton_step = Code(
         "return theta - np.linalg.inv(hessian(theta, X)).dot(gradient(theta, X, y))",
         "return theta + np.linalg.lstsq(hessian(theta, X), -gradient(theta, X, y), rcond=None)[0]",
         "return list(theta - np.linalg.pinv(hessian(theta, X)) @ gradient(theta, X, y))",
-        """
-        L = np.linalg.cholesky(-hessian(theta, X))
-        return theta + np.linalg.solve(L.T, np.linalg.solve(L, gradient(theta, X, y)))
-        """,
-        """
-        z = X @ theta
-        h = sigmoid(z)
-        W = np.diag(h * (1 - h))
-        return np.linalg.solve(X.T @ W @ X, X.T @ W @ (z + (y - h) / (h * (1 - h))))
-        """,
-        """
-        H, slope = 0, 0
-        for x, label in zip(X, y):
-            h = sigmoid(x @ theta)
-            H, slope = H - h * (1 - h) * np.outer(x, x), slope + (label - h) * x
-        return theta - np.linalg.solve(H, slope)
-        """,
+        by_cholesky,
+        reweighted_least_squares,
+        row_by_row,
     ],
 )
+
+
+def halving_loop(theta, X, y, slack):
+    new, before = newton_step(theta, X, y), log_likelihood(theta, X, y)
+    for _ in range(20):
+        after = log_likelihood(new, X, y)
+        if after >= before - slack:
+            break
+        new = (theta + new) / 2
+    return new
+
+
+FIFTY_TRIES = edited(halving_loop, "range(20)", "range(50)")
+
+
+def shrinking_size(theta, X, y, slack):
+    move, size = np.linalg.inv(-np.array(hessian(theta, X))) @ gradient(theta, X, y), 1
+    while log_likelihood(theta + size * move, X, y) < log_likelihood(theta, X, y) - slack:
+        size *= 0.5
+    return theta + size * move
+
 
 halved_step = Code(
     "halved_step",
@@ -675,13 +706,13 @@ halved_step = Code(
         Mistake(
             "halves-once",
             "One halving is not always enough. Test the shorter move too, and keep going.",
-            halving_loop(tries=1),
+            edited(halving_loop, "range(20)", "range(1)"),
         ),
         Mistake(
             "full-step-never-tried",
             "You halve before the first test. Try the full move first: near the top it is best.",
-            halving_loop().replace(
-                "newton_step(theta, X, y)", "(theta + newton_step(theta, X, y)) / 2"
+            edited(
+                halving_loop, "newton_step(theta, X, y)", "(theta + newton_step(theta, X, y)) / 2"
             ),
             "return (theta + newton_step(theta, X, y)) / 2",
         ),
@@ -689,46 +720,72 @@ halved_step = Code(
             "halves-theta",
             "You are halving the new θ, which pulls it towards zero. Halve the move, which pulls "
             "it back towards the old θ.",
-            halving_loop(shrink="new / 2"),
+            edited(halving_loop, "(theta + new) / 2", "new / 2"),
         ),
         Mistake(
             "new-theta-as-move",
             "`newton_step` returns the new θ, not the move. The move is how far that lies from "
             "the old θ.",
-            halving_loop().replace("newton_step(theta, X, y)", "theta + newton_step(theta, X, y)"),
+            edited(halving_loop, "newton_step", "theta + newton_step"),
         ),
         Mistake(
             "rise-refused",
             "You refuse any large change in ℓ. Only a fall counts against a step: a rise is what "
             "we want.",
-            halving_loop("abs(after - before) <= slack", tries=50),
+            edited(FIFTY_TRIES, "after >= before - slack", "abs(after - before) <= slack"),
         ),
         Mistake(
             "slack-wrong-side",
             "You demand a rise of `slack`. It is an allowance: ℓ may fall by that much.",
-            halving_loop("after >= before + slack", tries=50),
+            edited(FIFTY_TRIES, "- slack", "+ slack"),
         ),
         Mistake(
             "comparison-reversed",
             "You keep the steps that go down and shrink those that go up. ℓ is to be maximised.",
-            halving_loop("after <= before + slack", tries=50),
+            edited(FIFTY_TRIES, ">= before - slack", "<= before + slack"),
         ),
         Mistake(
             "slack-ignored",
             "A fall that is no bigger than `slack` should be accepted, whatever its value is.",
-            halving_loop("after >= before"),
+            edited(halving_loop, "before - slack", "before"),
         ),
     ],
     also=[
-        halving_loop("before - after <= slack"),
-        """
-        move, size = np.linalg.inv(-np.array(hessian(theta, X))) @ gradient(theta, X, y), 1
-        while log_likelihood(theta + size * move, X, y) < log_likelihood(theta, X, y) - slack:
-            size *= 0.5
-        return theta + size * move
-        """,
+        edited(halving_loop, "after >= before - slack", "before - after <= slack"),
+        shrinking_size,
     ],
 )
+
+
+def fit_loop(X, y, max_steps, tol):
+    theta = np.zeros(X.shape[1])
+    for _ in range(max_steps):
+        old, theta = theta, halved_step(theta, X, y)
+        gain = log_likelihood(theta, X, y) - log_likelihood(old, X, y)
+        if gain < tol:
+            break
+    return theta
+
+
+def swallows_the_error(X, y, max_steps, tol):
+    theta = np.zeros(X.shape[1])
+    for _ in range(max_steps):
+        try:
+            theta = theta - np.linalg.solve(gradient(theta, X, y), hessian(theta, X))
+        except np.linalg.LinAlgError:
+            break
+    return theta
+
+
+def list_of_heights(X, y, max_steps, tol):
+    theta, heights = np.zeros(len(X[0])), [-len(y) * np.log(2)]
+    while len(heights) <= max_steps:
+        theta = halved_step(theta, X, y)
+        heights.append(log_likelihood(theta, X, y))
+        if abs(heights[-1] - heights[-2]) <= tol:
+            break
+    return theta.tolist()
+
 
 fit_newton = Code(
     "fit_newton",
@@ -751,69 +808,63 @@ fit_newton = Code(
             "error-swallowed",
             "θ never leaves zero. Check that each new θ is kept, and that no `try` hides an error "
             "from the solver: a failed step is not convergence.",
-            """
-            theta = np.zeros(X.shape[1])
-            for _ in range(max_steps):
-                try:
-                    theta = theta - np.linalg.solve(gradient(theta, X, y), hessian(theta, X))
-                except np.linalg.LinAlgError:
-                    break
-            return theta
-            """,
+            swallows_the_error,
         ),
         Mistake(
             "stops-at-once",
             "You stop after the first step. The gain is the new ℓ minus the old, and the loop "
             "ends only when that is small.",
-            fit_loop(stop="-gain < tol"),
+            edited(fit_loop, "gain < tol", "-gain < tol"),
         ),
         Mistake(
             "hessian-not-recomputed",
             "Every step uses the Hessian at zero, so the quadratic rate is lost. The weights "
             "change whenever θ does.",
-            fit_loop("theta - np.linalg.solve(hessian(0 * theta, X), gradient(theta, X, y))"),
+            edited(
+                fit_loop,
+                "halved_step(theta, X, y)",
+                "theta - np.linalg.solve(hessian(0 * theta, X), gradient(theta, X, y))",
+            ),
         ),
         Mistake(
             "no-iteration-cap",
             "Your loop takes no notice of `max_steps`. Without a cap, a fit that does not settle "
             "never ends.",
-            fit_loop(count="1000"),
+            edited(fit_loop, "max_steps", "1000"),
         ),
         Mistake(
             "step-count",
             "When `max_steps` ends the loop, you have taken one step too few or one too many.",
-            fit_loop(count="1, max_steps"),
-            fit_loop(count="max_steps + 1"),
+            edited(fit_loop, "max_steps", "1, max_steps"),
+            edited(fit_loop, "max_steps", "max_steps + 1"),
         ),
         Mistake(
             "tolerance-ignored",
             "You go on after a step has gained less than `tol`. Test the rise in ℓ over that one "
             "step: not the gradient, the move, or the rise since the start.",
-            fit_loop(stop="gain < 1e-10"),
-            fit_loop(stop="np.linalg.norm(theta - old) < tol", count="min(max_steps, 8)"),
+            edited(fit_loop, "tol", "1e-10"),
+            edited(
+                fit_loop,
+                "gain <",
+                "np.linalg.norm(theta - old) <",
+                "max_steps",
+                "min(max_steps, 8)",
+            ),
         ),
         Mistake(
             "last-step-dropped",
             "You stop at the right moment, but return the θ from before the last step.",
-            fit_loop(result="old"),
+            edited(fit_loop, "break", "return old"),
         ),
         Mistake(
             "no-halving",
             "You take full steps. Even from zero, an outlier can make one of them overshoot.",
-            fit_loop("newton_step(theta, X, y)"),
+            edited(fit_loop, "halved_step", "newton_step"),
         ),
     ],
     also=[
-        """
-        theta, heights = np.zeros(len(X[0])), [-len(y) * np.log(2)]
-        while len(heights) <= max_steps:
-            theta = halved_step(theta, X, y)
-            heights.append(log_likelihood(theta, X, y))
-            if abs(heights[-1] - heights[-2]) <= tol:
-                break
-        return theta.tolist()
-        """,
-        fit_loop("halved_step(theta, X, y, slack=0)"),
+        list_of_heights,
+        edited(fit_loop, "halved_step(theta, X, y)", "halved_step(theta, X, y, slack=0)"),
     ],
 )
 
@@ -857,6 +908,12 @@ working_target = Derivation(
     also=["(w * z + y - h) / w"],
 )
 
+
+def one_solve_each(theta, X):
+    H = hessian(theta, X)
+    return [np.sqrt(-unit @ np.linalg.solve(H, unit)) for unit in np.eye(len(theta))]
+
+
 standard_errors = Code(
     "standard_errors",
     parts=[Part("standard errors", invertible)],
@@ -897,11 +954,5 @@ standard_errors = Code(
             "return np.sqrt(np.diag(np.linalg.inv(-hessian(theta, X))) * len(X))",
         ),
     ],
-    also=[
-        "return (-np.linalg.pinv(hessian(theta, X)).diagonal()) ** 0.5",
-        """
-        H = hessian(theta, X)
-        return [np.sqrt(-unit @ np.linalg.solve(H, unit)) for unit in np.eye(len(theta))]
-        """,
-    ],
+    also=["return (-np.linalg.pinv(hessian(theta, X)).diagonal()) ** 0.5", one_solve_each],
 )

@@ -1,21 +1,25 @@
 """Lesson 06: many classes from a binary learner, by one-vs-rest, one-vs-one and a hierarchy."""
 
+import inspect
 from itertools import combinations
 
 import numpy as np
 
 from grader.exercises.declare import (
+    IN_NOTEBOOK,
     Cases,
     Code,
     Derivation,
-    Given,
     Mistake,
     Part,
     Question,
     Rng,
+    Spelling,
     between,
     call,
     design_matrix,
+    edited,
+    given,
     grid,
     labels,
     numbers,
@@ -23,17 +27,19 @@ from grader.exercises.declare import (
     regions,
 )
 
+sigmoid = IN_NOTEBOOK
+
 Pairs = dict[tuple[int, int], np.ndarray]
 Split = tuple[tuple[int, ...], tuple[int, ...]]
 
+
+def ridge_least_squares(X, z):
+    X, signs = np.asarray(X, dtype=float), 2 * np.asarray(z, dtype=float) - 1
+    return np.linalg.solve(X.T @ X + np.eye(X.shape[1]), X.T @ signs)
+
+
 # Quick, defined on any rows, and indifferent to their order and to the type of the labels.
-RIDGE = Given(
-    """
-    def ridge_least_squares(X, z):
-        X, signs = np.asarray(X, dtype=float), 2 * np.asarray(z, dtype=float) - 1
-        return np.linalg.solve(X.T @ X + np.eye(X.shape[1]), X.T @ signs)
-    """
-)
+RIDGE = given(ridge_least_squares)
 
 
 def overlapping(rng: Rng, n: int, K: int, extra: int) -> tuple[np.ndarray, np.ndarray]:
@@ -160,15 +166,17 @@ PAIR_PICTURE = regions(
     )
 )
 
-# What `fit_newton` converges to, without its last digits, which vary with the processor.
-NEWTON = """\
+
 def newton(X, z):
+    """What `fit_newton` converges to, without its last digits, which vary with the processor."""
     theta = np.zeros(X.shape[1])
     for _ in range(8):
         h = sigmoid(X @ theta)
         theta += np.linalg.solve(X.T * (h * (1 - h)) @ X, X.T @ (z - h))
     return theta
-"""
+
+
+NEWTON = inspect.getsource(newton)
 # An absent class has no maximum, so nothing repeatable could be recorded for it.
 NEWTON_IF_IT_CAN = NEWTON + "fit = newton if len(set(y)) == K else fit\n"
 LEARNER_IGNORED = (
@@ -183,87 +191,35 @@ NO_AXIS = (
 WRONG_AXIS = "This finds the best example for each class. You want the best class for each example."
 FROM_ONE = "Every class is one too high. Here the classes are numbered from 0, like the columns."
 LAST_OF_TIES = "When classes tie, you return the highest of them. Ties go to the lowest."
-HEAD_START = {"np.zeros -> np.ones": "the same head start for every class changes no winner"}
 
 
-def each_class(z: str, classes: str = "range(K)") -> str:
-    return f"return np.column_stack([fit(X, {z}) for k in {classes}])"
+def column_per_class(fit, X, y, K):
+    return np.column_stack([fit(X, y == k) for k in range(K)])
 
 
-def each_pair(theta: str, pairs: str = "for s in range(K) for t in range(s + 1, K)") -> str:
-    return f"rows = lambda s, t: (y == s) | (y == t)\nreturn {{(s, t): {theta} {pairs}}}"
+def overwrites_y(fit, X, y, K):
+    Theta = np.zeros((X.shape[1], K))
+    for k in range(K):
+        y = (y == k).astype(int)
+        Theta[:, k] = fit(X, y)
+    return Theta
 
 
-def each_split(theta: str) -> str:
-    return (
-        "models = {}\n"
-        "for left, right in splits:\n"
-        "    rows = np.isin(y, left + right)\n"
-        f"    models[left, right] = {theta}\n"
-        "return models"
-    )
+def relabels_in_turn(fit, X, y, K):
+    columns = []
+    for k in range(K):
+        z = y.copy()
+        z[z == k] = 1
+        z[z != 1] = 0
+        columns.append(fit(X, z))
+    return np.column_stack(columns)
 
 
-def tally(
-    for_s: str, for_t: str, winner: str = "np.argmax(table, axis=1)", update: str = "+="
-) -> str:
-    """An answer in which each duel, with scores `f`, adds something for each of its classes."""
-    return (
-        "table = np.zeros((len(X), K))\n"
-        "for (s, t), theta in models.items():\n"
-        "    f = X @ theta\n"
-        f"    table[:, s] {update} {for_s}\n"
-        f"    table[:, t] {update} {for_t}\n"
-        f"return {winner}"
-    )
-
-
-def tally_mistakes(for_s: str, for_t: str) -> list[Mistake]:
-    """The slips that counting votes and summing scores have in common."""
-    return [
-        Mistake(
-            "pair-swapped",
-            "Each duel is credited to its loser. A positive score speaks for s, the lower class.",
-            tally(for_t, for_s),
-        ),
-        Mistake(
-            "only-s-credited",
-            "Only the first class of each pair is credited, so the last class never gains "
-            "anything. Every duel has two sides.",
-            tally(for_s, "0"),
-        ),
-        Mistake(
-            "tally-overwritten",
-            "Each duel replaces what a class had gained before. Its duels have to accumulate.",
-            tally(for_s, for_t, update="="),
-        ),
-        Mistake("argmax-without-axis", NO_AXIS, tally(for_s, for_t, "np.argmax(table)")),
-        Mistake("wrong-axis", WRONG_AXIS, tally(for_s, for_t, "np.argmax(table, axis=0)")),
-        Mistake("labels-from-one", FROM_ONE, tally(for_s, for_t, "np.argmax(table, axis=1) + 1")),
-        Mistake(
-            "ties-to-highest",
-            LAST_OF_TIES,
-            tally(for_s, for_t, "K - 1 - np.argmax(table[:, ::-1], axis=1)"),
-        ),
-    ]
-
-
-def down_the_tree(
-    start: str = "ones",
-    update: str = "*=",
-    left: str = "p",
-    right: str = "1 - p",
-    result: str = "P",
-) -> str:
-    return (
-        f"P = np.{start}((len(X), K))\n"
-        "for (left, right), theta in models.items():\n"
-        "    z = (X @ theta)[:, None]\n"
-        "    p = sigmoid(z)\n"
-        f"    P[:, left] {update} {left}\n"
-        f"    P[:, right] {update} {right}\n"
-        f"return {result}"
-    )
+def labels_in_a_list(fit, X, y, K):
+    Theta = np.zeros((X.shape[1], K))
+    for k in range(K):
+        Theta[:, k] = fit(X, [1 if label == k else 0 for label in y])
+    return Theta
 
 
 fit_one_vs_rest = Code(
@@ -281,8 +237,7 @@ fit_one_vs_rest = Code(
             "The binary labels for the first class replace `y`, so the later classes can no "
             "longer be found in it. Keep `y` as it is, and give the new labels their own array.",
             *(
-                f"Theta = np.zeros((X.shape[1], K))\nfor k in range(K):\n    {relabel}\n"
-                "    Theta[:, k] = fit(X, y)\nreturn Theta"
+                edited(overwrites_y, "y = (y == k).astype(int)", relabel)
                 for relabel in (
                     "y = (y == k).astype(int)",
                     "y[:] = y == k",
@@ -295,14 +250,10 @@ fit_one_vs_rest = Code(
             "relabelled-in-turn",
             "You relabel in two passes, and the second mistakes new labels for old ones, as 0 and "
             "1 are class numbers too. Make every comparison on `y` itself.",
-            *(
-                "columns = []\nfor k in range(K):\n    z = y.copy()\n"
-                f"    {relabel}\n    columns.append(fit(X, z))\nreturn np.column_stack(columns)"
-                for relabel in (
-                    "z[z == k] = 1; z[z != 1] = 0",
-                    "z[z == k] = 1; z[z != k] = 0",
-                    "z[z != k] = 0; z[z == k] = 1",
-                )
+            relabels_in_turn,
+            edited(relabels_in_turn, "z != 1", "z != k"),
+            edited(
+                relabels_in_turn, "z[z == k] = 1", "z[z != k] = 0", "z[z != 1] = 0", "z[z == k] = 1"
             ),
         ),
         Mistake(
@@ -314,31 +265,35 @@ fit_one_vs_rest = Code(
         Mistake(
             "bias-added-again",
             "Each column has one weight too many. `X` already holds the column of ones.",
-            "X = np.column_stack([np.ones(len(X)), X])\n" + each_class("y == k"),
+            edited(column_per_class, "fit(X,", "fit(np.column_stack([np.ones(len(X)), X]),"),
         ),
         Mistake(
             "one-theta-shared",
             "Every column is the same. Each class needs weights of its own, from its own fit.",
-            each_class("y == K - 1"),
-            each_class("y == 0"),
+            edited(column_per_class, "y == k", "y == K - 1"),
+            edited(column_per_class, "y == k", "y == 0"),
         ),
         Mistake(
             "labels-not-binary",
             "The learner was given the class numbers. It understands only 1 for the class in "
             "question and 0 for the rest.",
-            each_class("y"),
+            edited(column_per_class, "y == k", "y"),
         ),
         Mistake(
             "labels-from-one",
             "Your columns belong to the classes 1 to K. Here the classes run from 0 to K − 1.",
-            each_class("y == k + 1"),
+            edited(column_per_class, "y == k", "y == k + 1"),
         ),
         Mistake(
             "rest-positive",
             "Every weight has the wrong sign: the class in question should get the label 1.",
-            each_class("y != k"),
+            edited(column_per_class, "y == k", "y != k"),
         ),
-        Mistake("signed-labels", SIGNED_LABELS, each_class("np.where(y == k, 1, -1)")),
+        Mistake(
+            "signed-labels",
+            SIGNED_LABELS,
+            edited(column_per_class, "y == k", "np.where(y == k, 1, -1)"),
+        ),
         Mistake(
             "classes-in-rows",
             "The weights are right, but each class has a row. It should have a column.",
@@ -347,27 +302,31 @@ fit_one_vs_rest = Code(
         Mistake(
             "classes-read-from-y",
             "A class that is absent from `y` has lost its column. `K` says how many there are.",
-            each_class("y == k", "np.unique(y)"),
-            each_class("y == k", "range(y.max() + 1)"),
-            each_class("y == k", "range(len(set(y)))"),
+            edited(column_per_class, "range(K)", "np.unique(y)"),
+            edited(column_per_class, "range(K)", "range(y.max() + 1)"),
+            edited(column_per_class, "range(K)", "range(len(set(y)))"),
         ),
         Mistake(
             "learner-ignored",
             LEARNER_IGNORED,
-            NEWTON_IF_IT_CAN + each_class("1 * (y == k)"),
+            NEWTON_IF_IT_CAN + edited(column_per_class, "y == k", "1 * (y == k)"),
         ),
     ],
     also=[
         "return np.array([fit(X, y == k) for k in range(K)]).T",
         "return np.stack([fit(X, z) for z in np.eye(K)[y].T], axis=1)",
-        """
-        Theta = np.zeros((X.shape[1], K))
-        for k in range(K):
-            Theta[:, k] = fit(X, [1 if label == k else 0 for label in y])
-        return Theta
-        """,
+        labels_in_a_list,
     ],
 )
+
+
+def best_of_each_row(Theta, X):
+    classes = []
+    for x in X:
+        scores = [x.dot(theta) for theta in Theta.T]
+        classes.append(scores.index(max(scores)))
+    return classes
+
 
 predict_one_vs_rest = Code(
     "predict_one_vs_rest",
@@ -418,13 +377,7 @@ predict_one_vs_rest = Code(
     also=[
         "return (Theta.T @ X.T).argmax(0).astype(float)",
         "return np.argsort(-np.einsum('ij,jk->ik', X, Theta), kind='stable')[:, 0]",
-        """
-        classes = []
-        for x in X:
-            scores = [x.dot(theta) for theta in Theta.T]
-            classes.append(scores.index(max(scores)))
-        return classes
-        """,
+        best_of_each_row,
     ],
 )
 
@@ -471,7 +424,31 @@ border = Derivation(
     also=["(u0 - v0) / (v2 - u2) + (u1 - v1) / (v2 - u2) * x1"],
 )
 
-PAIR_FIT = "fit(X[rows(s, t)], 1 * (y[rows(s, t)] == s))"
+
+def model_per_pair(fit, X, y, K):
+    models = {}
+    for s in range(K):
+        for t in range(s + 1, K):
+            rows = (y == s) | (y == t)
+            models[s, t] = fit(X[rows], y[rows] == s)
+    return models
+
+
+def mask_per_pair(fit, X, y, K):
+    import itertools
+
+    masks = {pair: np.isin(y, pair) for pair in itertools.combinations(np.arange(K), 2)}
+    return {pair: fit(X[mask], y[mask] == pair[0]) for pair, mask in masks.items()}
+
+
+def stacked_classes(fit, X, y, K):
+    models = {}
+    for t in range(K):
+        for s in range(t):
+            z = np.r_[np.ones(sum(y == s)), np.zeros(sum(y == t))]
+            models[s, t] = list(fit(np.vstack([X[y == s], X[y == t]]), z))
+    return models
+
 
 fit_one_vs_one = Code(
     "fit_one_vs_one",
@@ -487,84 +464,143 @@ fit_one_vs_one = Code(
             "all-rows",
             "Each pair is trained on all the rows, which is one-vs-rest again. Leave out the "
             "rows of the other classes.",
-            each_pair("fit(X, y == s)"),
+            edited(model_per_pair, "X[rows], y[rows]", "X, y"),
         ),
         Mistake(
             "pair-swapped",
             "Every weight has the wrong sign. In the pair (s, t), the label 1 goes to s.",
-            each_pair("fit(X[rows(s, t)], y[rows(s, t)] == t)"),
+            edited(model_per_pair, "y[rows] == s", "y[rows] == t"),
         ),
         Mistake(
             "labels-not-binary",
             "The rows are right, but they still carry their class numbers. The learner "
             "understands only 0 and 1.",
-            each_pair("fit(X[rows(s, t)], y[rows(s, t)])"),
+            edited(model_per_pair, "y[rows] == s", "y[rows]"),
         ),
         Mistake(
             "signed-labels",
             SIGNED_LABELS,
-            each_pair("fit(X[rows(s, t)], np.where(y[rows(s, t)] == s, 1, -1))"),
+            edited(model_per_pair, "y[rows] == s", "np.where(y[rows] == s, 1, -1)"),
         ),
         Mistake(
             "too-many-pairs",
             "There are more models than pairs. Keep only those with s strictly below t.",
-            each_pair(PAIR_FIT, "for s in range(K) for t in range(K) if s != t"),
-            each_pair(PAIR_FIT, "for s in range(K) for t in range(s, K)"),
-            each_pair(PAIR_FIT, "for s in range(K) for t in range(K)"),
+            edited(model_per_pair, "range(s + 1, K)", "set(range(K)) - {s}"),
+            edited(model_per_pair, "range(s + 1, K)", "range(s, K)"),
+            edited(model_per_pair, "range(s + 1, K)", "range(K)"),
         ),
         Mistake(
             "labels-not-masked",
             "The learner was given different numbers of rows and labels. Select the same examples "
             "from both.",
-            each_pair("fit(X[rows(s, t)], y == s)"),
+            edited(model_per_pair, "y[rows]", "y"),
             says="mismatch in its core dimension",
         ),
         Mistake(
             "neighbours-only",
             "Each class meets only the next one. It has to meet every other class.",
-            each_pair(PAIR_FIT, "for s, t in zip(range(K), range(1, K))"),
+            edited(model_per_pair, "range(s + 1, K)", "range(s + 1, K)[:1]"),
         ),
         Mistake(
             "both-classes-at-once",
             "Your mask selects no rows, as no example is of both classes. Take those of either.",
-            each_pair("fit(X[(y == s) & (y == t)], y[(y == s) & (y == t)] == s)"),
+            edited(model_per_pair, "|", "&"),
         ),
         Mistake(
             "or-on-arrays",
             "Python's `or` asks one question of a whole array. NumPy's `|` works entry by entry, "
             "with brackets round each comparison.",
-            each_pair("fit(X[y == s or y == t], y[rows(s, t)] == s)"),
+            edited(model_per_pair, "|", "or"),
             says="truth value of an array",
         ),
         Mistake(
             "classes-read-from-y",
             "The pairs of a class that is absent from `y` are missing. `K` says how many "
             "classes there are.",
-            each_pair(PAIR_FIT, "for s in set(y) for t in set(y) if s < t"),
-            each_pair(PAIR_FIT, "for t in range(y.max() + 1) for s in range(t)"),
+            edited(
+                model_per_pair,
+                "range(K)",
+                "set(y)",
+                "range(s + 1, K)",
+                "[t for t in set(y) if s < t]",
+            ),
+            edited(
+                model_per_pair,
+                "s in range(K)",
+                "t in range(y.max() + 1)",
+                "t in range(s + 1, K)",
+                "s in range(t)",
+            ),
         ),
         Mistake(
             "learner-ignored",
             LEARNER_IGNORED,
-            NEWTON_IF_IT_CAN + each_pair(PAIR_FIT),
+            NEWTON_IF_IT_CAN + edited(model_per_pair, "y[rows] == s", "1 * (y[rows] == s)"),
         ),
     ],
-    also=[
-        """
-        from itertools import combinations
-        masks = {pair: np.isin(y, pair) for pair in combinations(np.arange(K), 2)}
-        return {pair: fit(X[mask], y[mask] == pair[0]) for pair, mask in masks.items()}
-        """,
-        """
-        models = {}
-        for t in range(K):
-            for s in range(t):
-                z = np.r_[np.ones(sum(y == s)), np.zeros(sum(y == t))]
-                models[s, t] = list(fit(np.vstack([X[y == s], X[y == t]]), z))
-        return models
-        """,
-    ],
+    also=[mask_per_pair, stacked_classes],
 )
+
+
+def tally(models, X, K):
+    table = np.zeros((len(X), K))
+    for (s, t), theta in models.items():
+        f = X @ theta
+        for_s, for_t = f >= 0, f < 0
+        table[:, s] += for_s
+        table[:, t] += for_t
+    return np.argmax(table, axis=1)
+
+
+# What a duel adds for each of its classes in `tally`.
+VOTES = "f >= 0, f < 0"
+
+
+def tally_mistakes(right: Spelling) -> list[Mistake]:
+    """The slips that counting votes and summing scores have in common."""
+    return [
+        Mistake(
+            "pair-swapped",
+            "Each duel is credited to its loser. A positive score speaks for s, the lower class.",
+            edited(right, "for_s, for_t", "for_t, for_s"),
+        ),
+        Mistake(
+            "only-s-credited",
+            "Only the first class of each pair is credited, so the last class never gains "
+            "anything. Every duel has two sides.",
+            edited(right, "+= for_t", "+= 0"),
+        ),
+        Mistake(
+            "tally-overwritten",
+            "Each duel replaces what a class had gained before. Its duels have to accumulate.",
+            edited(right, "+= for_s", "= for_s", "+= for_t", "= for_t"),
+        ),
+        Mistake("argmax-without-axis", NO_AXIS, edited(right, ", axis=1", "")),
+        Mistake("wrong-axis", WRONG_AXIS, edited(right, "axis=1", "axis=0")),
+        Mistake("labels-from-one", FROM_ONE, edited(right, "axis=1)", "axis=1) + 1")),
+        Mistake(
+            "ties-to-highest",
+            LAST_OF_TIES,
+            edited(right, "np.argmax(table", "K - 1 - np.argmax(table[:, ::-1]"),
+        ),
+    ]
+
+
+def counted_winners(models, X, K):
+    winners = np.array([np.where(X.dot(w) < 0, t, s) for (s, t), w in models.items()])
+    return [np.bincount(column, minlength=K).argmax() for column in winners.T]
+
+
+def votes_row_by_row(models, X, K):
+    classes = np.zeros(len(X))
+    for i, x in enumerate(X):
+        votes = [0] * K
+        for s in range(K):
+            for t in range(s + 1, K):
+                votes[s if x @ models[s, t] >= 0 else t] += 1
+        classes[i] = votes.index(max(votes))
+    return classes
+
 
 predict_by_votes = Code(
     "predict_by_votes",
@@ -576,44 +612,32 @@ predict_by_votes = Code(
         "these add as 1 and 0.",
     ],
     mistakes=[
-        *tally_mistakes("f >= 0", "f < 0"),
+        *tally_mistakes(tally),
         Mistake(
             "sums-not-votes",
             "You have added up the scores. A duel gives one whole vote, however narrow the win.",
-            tally("f", "-f"),
-            tally("sigmoid(f)", "sigmoid(-f)"),
+            edited(tally, VOTES, "f, -f"),
+            edited(tally, VOTES, "sigmoid(f), sigmoid(-f)"),
         ),
         Mistake(
             "score-against-half",
             "One half is the threshold for a probability. Which score does that correspond to?",
-            tally("f >= 0.5", "f < 0.5"),
-            tally("f > 0.5", "f <= 0.5"),
+            edited(tally, VOTES, "f >= 0.5, f < 0.5"),
+            edited(tally, VOTES, "f > 0.5, f <= 0.5"),
         ),
         Mistake(
             "drawn-duel",
             "Look at a score of exactly 0. Its vote goes to s, and to s alone.",
-            tally("f > 0", "f <= 0"),
-            tally("f > 0", "f < 0"),
-            tally("f >= 0", "f <= 0"),
-            tally("np.sign(f)", "-np.sign(f)"),
+            edited(tally, VOTES, "f > 0, f <= 0"),
+            edited(tally, VOTES, "f > 0, f < 0"),
+            edited(tally, VOTES, "f >= 0, f <= 0"),
+            edited(tally, VOTES, "np.sign(f), -np.sign(f)"),
         ),
     ],
     also=[
-        tally("sigmoid(f) >= 0.5", "1 - (sigmoid(f) >= 0.5)"),
-        """
-        winners = np.array([np.where(X.dot(w) < 0, t, s) for (s, t), w in models.items()])
-        return [np.bincount(column, minlength=K).argmax() for column in winners.T]
-        """,
-        """
-        classes = np.zeros(len(X))
-        for i, x in enumerate(X):
-            votes = [0] * K
-            for s in range(K):
-                for t in range(s + 1, K):
-                    votes[s if x @ models[s, t] >= 0 else t] += 1
-            classes[i] = votes.index(max(votes))
-        return classes
-        """,
+        edited(tally, VOTES, "sigmoid(f) >= 0.5, 1 - (sigmoid(f) >= 0.5)"),
+        counted_winners,
+        votes_row_by_row,
     ],
 )
 
@@ -650,6 +674,33 @@ lead = Derivation(
     also=["(f01 + f02) - (-f01 + f12)"],
 )
 
+
+def integer_totals(models, X, K):
+    totals = np.zeros((len(X), K), dtype=int)
+    for (s, t), theta in models.items():
+        totals[:, s] = totals[:, s] + X @ theta
+        totals[:, t] = totals[:, t] - X @ theta
+    return np.argmax(totals, axis=1)
+
+
+def summed_weights(models, X, K):
+    Theta = np.zeros((X.shape[1], K))
+    for (s, t), theta in models.items():
+        Theta[:, s] += theta
+        Theta[:, t] -= theta
+    return predict_one_vs_rest(Theta, X)
+
+
+def totals_row_by_row(models, X, K):
+    def score(s, t, x):
+        return x.dot(models[s, t]) if s < t else -x.dot(models[t, s])
+
+    def total(s, x):
+        return sum(score(s, t, x) for t in range(K) if t != s)
+
+    return [max(range(K), key=lambda s: total(s, x)) for x in X]
+
+
 predict_one_vs_one = Code(
     "predict_one_vs_one",
     parts=[Part("duels", pair_models)],
@@ -660,57 +711,36 @@ predict_one_vs_one = Code(
         "The model for (s, t) also holds the score of t against s, with the opposite sign.",
     ],
     mistakes=[
-        *tally_mistakes("f", "-f"),
+        *tally_mistakes(edited(tally, VOTES, "f, -f")),
         Mistake(
             "votes-not-sums",
             "You have counted wins. Here the size of each score matters, not only its sign.",
-            tally("f >= 0", "f < 0"),
-            tally("f > 0", "f <= 0"),
-            tally("np.sign(f)", "-np.sign(f)"),
+            tally,
+            edited(tally, VOTES, "f > 0, f <= 0"),
+            edited(tally, VOTES, "np.sign(f), -np.sign(f)"),
         ),
         Mistake(
             "reverse-not-negated",
             "Both classes of a pair gain the same score. What speaks for s speaks against t.",
-            tally("f", "f"),
+            edited(tally, VOTES, "f, f"),
         ),
         Mistake(
             "probabilities-summed",
             "You have added up probabilities, which is a different rule. Add the raw scores.",
-            tally("sigmoid(f)", "1 - sigmoid(f)"),
+            edited(tally, VOTES, "sigmoid(f), 1 - sigmoid(f)"),
         ),
         Mistake(
             "winner-only",
             "Only the winner of each duel is credited. The loser's total falls by as much.",
-            tally("np.maximum(f, 0)", "np.maximum(-f, 0)"),
+            edited(tally, VOTES, "np.maximum(f, 0), np.maximum(-f, 0)"),
         ),
         Mistake(
             "integer-totals",
             "The totals are kept in an array of integers, which drops the fractions of the scores.",
-            """
-            totals = np.zeros((len(X), K), dtype=int)
-            for (s, t), theta in models.items():
-                totals[:, s] = totals[:, s] + X @ theta
-                totals[:, t] = totals[:, t] - X @ theta
-            return np.argmax(totals, axis=1)
-            """,
+            integer_totals,
         ),
     ],
-    also=[
-        """
-        Theta = np.zeros((X.shape[1], K))
-        for (s, t), theta in models.items():
-            Theta[:, s] += theta
-            Theta[:, t] -= theta
-        return predict_one_vs_rest(Theta, X)
-        """,
-        """
-        def score(s, t, x):
-            return x.dot(models[s, t]) if s < t else -x.dot(models[t, s])
-        def total(s, x):
-            return sum(score(s, t, x) for t in range(K) if t != s)
-        return [max(range(K), key=lambda s: total(s, x)) for x in X]
-        """,
-    ],
+    also=[summed_weights, totals_row_by_row],
 )
 
 one_vs_one_seconds = Question(
@@ -788,6 +818,30 @@ one_vs_one_cost = Derivation(
     also=["sp.binomial(K, 2) * (2 * m / K) ** a", "(K - 1) * (2 / K) ** (a - 1) * m**a"],
 )
 
+
+def model_per_split(fit, X, y, splits):
+    models = {}
+    for left, right in splits:
+        rows = np.isin(y, left + right)
+        models[left, right] = fit(X[rows], np.isin(y[rows], left))
+    return models
+
+
+def lists_of_rows(fit, X, y, splits):
+    models = {}
+    for split in splits:
+        kept = [i for i in range(len(y)) if y[i] in split[0] or y[i] in split[1]]
+        models[split] = fit(X[kept], np.array([float(y[i] in split[0]) for i in kept]))
+    return models
+
+
+def splits_as_duels(fit, X, y, splits):
+    def sides(left, right):
+        return np.select([np.isin(y, left), np.isin(y, right)], [0, 1], 2)
+
+    return {split: fit_one_vs_one(fit, X, sides(*split), 2)[0, 1] for split in splits}
+
+
 fit_hierarchy = Code(
     "fit_hierarchy",
     parts=[Part("trees", training_trees)],
@@ -802,57 +856,84 @@ fit_hierarchy = Code(
             "all-rows",
             "Every split is trained on all the rows. A split lower down must see only the "
             "classes that reach it.",
-            each_split("fit(X, np.isin(y, left))"),
+            edited(model_per_split, "X[rows]", "X", "y[rows]", "y"),
         ),
         Mistake(
             "sides-swapped",
             "Every weight has the wrong sign. The label 1 goes to the left group.",
-            each_split("fit(X[rows], np.isin(y[rows], right))"),
+            edited(model_per_split, "y[rows], left", "y[rows], right"),
         ),
         Mistake(
             "first-of-group",
             "Only the first class of a group is counted. A group may hold several.",
-            each_split("fit(X[rows], y[rows] == left[0])"),
-            each_split("fit(X[(two := np.isin(y, (left[0], right[0])))], y[two] == left[0])"),
+            edited(model_per_split, "np.isin(y[rows], left)", "y[rows] == left[0]"),
+            edited(model_per_split, "left + right", "(left[0], right[0])"),
         ),
         Mistake(
             "labels-not-binary",
             "The rows are right, but they still carry their class numbers. The learner needs to "
             "know only which side each is on.",
-            each_split("fit(X[rows], y[rows])"),
+            edited(model_per_split, "np.isin(y[rows], left)", "y[rows]"),
         ),
         Mistake(
             "signed-labels",
             SIGNED_LABELS,
-            each_split("fit(X[rows], 2 * np.isin(y[rows], left) - 1)"),
+            edited(model_per_split, "np.isin(y[rows], left)", "2 * np.isin(y[rows], left) - 1"),
         ),
         Mistake(
             "data-overwritten",
             "The rows kept for one split replace the data, so a later split on another branch "
             "finds none of its own. Select from the whole data each time.",
-            each_split("fit(X := X[rows], np.isin(y := y[rows], left))"),
+            edited(model_per_split, "X[rows]", "X := X[rows]", "y[rows]", "y := y[rows]"),
         ),
         Mistake(
             "learner-ignored",
             LEARNER_IGNORED,
-            NEWTON + each_split("newton(X[rows], 1 * np.isin(y[rows], left))"),
+            NEWTON + edited(model_per_split, "fit(X[rows], ", "newton(X[rows], 1 * "),
         ),
     ],
-    also=[
-        """
-        models = {}
-        for split in splits:
-            kept = [i for i in range(len(y)) if y[i] in split[0] or y[i] in split[1]]
-            models[split] = fit(X[kept], np.array([float(y[i] in split[0]) for i in kept]))
-        return models
-        """,
-        """
-        def sides(left, right):
-            return np.select([np.isin(y, left), np.isin(y, right)], [0, 1], 2)
-        return {split: fit_one_vs_one(fit, X, sides(*split), 2)[0, 1] for split in splits}
-        """,
-    ],
+    also=[lists_of_rows, splits_as_duels],
 )
+
+
+def down_the_tree(models, X, K):
+    P = np.ones((len(X), K))
+    for (left, right), theta in models.items():
+        z = (X @ theta)[:, None]
+        p = sigmoid(z)
+        P[:, left] *= p
+        P[:, right] *= 1 - p
+    return P
+
+
+LAST_SPLIT_ONLY = edited(down_the_tree, "*= p", "= p", "*= 1 - p", "= 1 - p")
+
+
+def summed_logs(models, X, K):
+    logs = np.zeros((len(X), K))
+    for (left, right), theta in models.items():
+        z = (X @ theta)[:, None]
+        logs[:, left] -= np.logaddexp(0, -z)
+        logs[:, right] -= np.logaddexp(0, z)
+    return np.exp(logs)
+
+
+def chance_of_each_group(models, X, K):
+    reach = {}
+    for (left, right), theta in models.items():
+        above, p = reach.get(frozenset(left + right), 1), sigmoid(X.dot(theta))
+        reach[frozenset(left)], reach[frozenset(right)] = above * p, above * (1 - p)
+    return np.column_stack([reach[frozenset([k])] for k in range(K)])
+
+
+def class_by_class(models, X, K):
+    P = [[1.0] * K for x in X]
+    for i, x in enumerate(X):
+        for (left, right), theta in models.items():
+            for k in left + right:
+                P[i][k] *= sigmoid(x @ theta if k in left else -x @ theta)
+    return P
+
 
 hierarchy_proba = Code(
     "hierarchy_proba",
@@ -868,67 +949,54 @@ hierarchy_proba = Code(
             "parent-omitted",
             "Each class keeps only the probability of its last split, which is conditional on "
             "getting that far. The chance of reaching that split is missing.",
-            down_the_tree(update="="),
+            LAST_SPLIT_ONLY,
         ),
         Mistake(
             "rescaled",
             "Rescaling makes each row add up to 1, but the shares are still wrong. Each class "
             "needs the probability of every split on its path.",
-            down_the_tree(update="=", result="P / P.sum(axis=1, keepdims=True)"),
+            edited(LAST_SPLIT_ONLY, "return P", "return P / P.sum(axis=1, keepdims=True)"),
         ),
         Mistake(
             "product-from-zero",
             "Everything is 0, because a running product that starts at 0 stays there.",
-            down_the_tree(start="zeros"),
+            edited(down_the_tree, "ones", "zeros"),
         ),
         Mistake(
             "added-along-path",
             "The probabilities along a path are added. Every turn has to be taken, so they "
             "multiply.",
-            down_the_tree(start="zeros", update="+="),
+            edited(down_the_tree, "ones", "zeros", "*= p", "+= p", "*= 1 - p", "+= 1 - p"),
         ),
         Mistake(
             "sides-swapped",
             "The sigmoid of a split's score is the probability of its left group.",
-            down_the_tree(left="1 - p", right="p"),
+            edited(down_the_tree, "(left, right)", "(right, left)"),
         ),
         Mistake(
             "complement-missing",
             "The right group of each split needs a factor too: the chance of not going left.",
-            down_the_tree(right="1"),
-            down_the_tree(right="p"),
+            edited(down_the_tree, "1 - p", "1"),
+            edited(down_the_tree, "1 - p", "p"),
         ),
         Mistake(
             "scores-not-squashed",
             "These are products of scores. Turn each score into a probability first.",
-            down_the_tree(left="z", right="1 - z"),
+            edited(down_the_tree, "sigmoid(z)", "z"),
         ),
         Mistake(
             "broadcast",
             "Shapes do not match. Several columns at once, of shape (m, 2) say, cannot be "
             "multiplied by an array of shape (m,). Take one at a time, or make that a column.",
-            down_the_tree(left="p[:, 0]", right="1 - p[:, 0]"),
+            edited(down_the_tree, "(X @ theta)[:, None]", "X @ theta"),
             says="broadcast",
         ),
     ],
     also=[
-        down_the_tree(right="sigmoid(-z)"),
-        down_the_tree("zeros", "-=", "np.logaddexp(0, -z)", "np.logaddexp(0, z)", "np.exp(P)"),
-        """
-        reach = {}
-        for (left, right), theta in models.items():
-            above, p = reach.get(frozenset(left + right), 1), sigmoid(X.dot(theta))
-            reach[frozenset(left)], reach[frozenset(right)] = above * p, above * (1 - p)
-        return np.column_stack([reach[frozenset([k])] for k in range(K)])
-        """,
-        """
-        P = [[1.0] * K for x in X]
-        for i, x in enumerate(X):
-            for (left, right), theta in models.items():
-                for k in left + right:
-                    P[i][k] *= sigmoid(x @ theta if k in left else -x @ theta)
-        return P
-        """,
+        edited(down_the_tree, "1 - p", "sigmoid(-z)"),
+        summed_logs,
+        chance_of_each_group,
+        class_by_class,
     ],
 )
 

@@ -1,10 +1,11 @@
 """Lesson 07: softmax, its log-likelihood, its gradient and its fit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from grader.exercises.declare import (
+    IN_NOTEBOOK,
     Cases,
     Code,
     Derivation,
@@ -12,13 +13,17 @@ from grader.exercises.declare import (
     Part,
     Question,
     Rng,
+    Spelling,
     between,
     call,
     design_matrix,
+    edited,
     labels,
     numbers,
     one_of,
 )
+
+sigmoid = IN_NOTEBOOK
 
 Problem = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -93,7 +98,6 @@ def references(rng: Rng) -> Cases:
 SCORE = between(-2, 2)
 SCORE_PARTS = (Part("ordinary scores", scores), Part("the tails", extreme_scores))
 SHIFTED = "S = Z - Z.max(axis=1, keepdims=True)\n"
-ENCODED = "Y = one_hot(y, Theta.shape[1])\nP = softmax(X @ Theta)\n"
 ROWS = "np.arange(len(y))"
 BROADCAST = "could not be broadcast"
 
@@ -194,65 +198,74 @@ doubled_and_raised = Question(
 )
 
 
-def shares(shift: str = "Z.max(axis=1, keepdims=True)", over: str = "axis=1, keepdims=True") -> str:
-    """A softmax with the given shift, and the given arguments to its sum."""
-    return f"E = np.exp(Z - {shift})\nreturn E / E.sum({over})"
+def shares(Z):
+    E = np.exp(Z - Z.max(axis=1, keepdims=True))
+    return E / E.sum(axis=1, keepdims=True)
 
 
-def log_shares(
-    shift: str = "Z.max(axis=1, keepdims=True)", over: str = "axis=1, keepdims=True"
-) -> str:
-    """As `shares`, for the logarithm."""
-    return f"S = Z - {shift}\nreturn S - np.log(np.exp(S).sum({over}))"
+def log_shares(Z):
+    S = Z - Z.max(axis=1, keepdims=True)
+    return S - np.log(np.exp(S).sum(axis=1, keepdims=True))
 
 
-def normalising_mistakes(spell: Callable[..., str]) -> list[Mistake]:
+def normalising_mistakes(right: Spelling) -> list[Mistake]:
     """What can go wrong with the shift and the sum, in softmax and in its logarithm alike."""
+    shift, total = "Z.max(axis=1, keepdims=True)", "sum(axis=1, keepdims=True)"
     return [
         Mistake(
             "whole-matrix",
             "The whole matrix shares one total. Each row is a separate example, with a total of "
             "its own.",
-            spell(over=""),
-            spell("0", ""),
-            spell("Z.max()", ""),
+            edited(right, total, "sum()"),
+            edited(right, shift, "0", total, "sum()"),
+            edited(right, shift, "Z.max()", total, "sum()"),
         ),
         Mistake(
             "wrong-axis",
             "You have worked down the columns, across examples. The classes that compete lie "
             "along a row.",
-            spell(over="axis=0"),
-            spell("0", "axis=0"),
-            spell("Z.max(axis=0)", "axis=0"),
-            spell("Z.max(axis=0)"),
+            edited(right, total, "sum(axis=0)"),
+            edited(right, shift, "0", total, "sum(axis=0)"),
+            edited(right, shift, "Z.max(axis=0)", total, "sum(axis=0)"),
+            edited(right, shift, "Z.max(axis=0)"),
         ),
         Mistake(
             "dimension-lost",
             "A sum or maximum of each row has shape (m,), which NumPy lines up with the columns. "
             "It has to stay a column, of shape (m, 1).",
-            spell(over="axis=1"),
+            edited(right, total, "sum(axis=1)"),
             says=BROADCAST,
         ),
         Mistake(
             "no-shift",
             "The exponentials overflow, or all vanish. Shift each row first, which leaves its "
             "probabilities as they were.",
-            spell("0"),
+            edited(right, shift, "0"),
         ),
         Mistake(
             "one-global-shift",
             "One shift for the whole matrix suits only the highest row. In a much lower row "
             "every exponential vanishes, so each row needs its own.",
-            spell("Z.max()"),
+            edited(right, shift, "Z.max()"),
         ),
         Mistake(
             "shift-too-small",
             "Your shift leaves some scores far above 0, and those still overflow. After it, "
             "none should be positive.",
-            spell("Z.mean(axis=1, keepdims=True)"),
-            spell("Z.min(axis=1, keepdims=True)"),
+            edited(right, "max", "mean"),
+            edited(right, "max", "min"),
         ),
     ]
+
+
+def shares_in_lists(Z):
+    import math
+
+    rows = []
+    for z in Z:
+        powers = [math.exp(score - max(z)) for score in z]
+        rows.append([power / sum(powers) for power in powers])
+    return rows
 
 
 softmax = Code(
@@ -294,16 +307,17 @@ softmax = Code(
         "return np.exp(Z - np.logaddexp.reduce(Z, axis=1)[:, None])",
         "E = np.exp(Z.T - np.max(Z, axis=1))\nreturn (E / sum(E)).T",
         "return 1 / np.exp(Z[:, None, :] - Z[:, :, None]).sum(axis=2)",
-        """
-        import math
-        rows = []
-        for z in Z:
-            powers = [math.exp(score - max(z)) for score in z]
-            rows.append([power / sum(powers) for power in powers])
-        return rows
-        """,
+        shares_in_lists,
     ],
 )
+
+
+def logs_row_by_row(Z):
+    result = np.zeros(Z.shape)
+    for i, z in enumerate(Z):
+        result[i] = z - (max(z) + np.log(sum(np.exp(z - max(z)))))
+    return result
+
 
 log_softmax = Code(
     "log_softmax",
@@ -353,14 +367,16 @@ log_softmax = Code(
         "from scipy.special import logsumexp\nreturn Z - logsumexp(Z, axis=1, keepdims=True)",
         "return Z - np.logaddexp.reduce(Z, axis=1)[:, None]",
         SHIFTED + "return S + np.log(softmax(Z).max(axis=1, keepdims=True))",
-        """
-        result = np.zeros(Z.shape)
-        for i, z in enumerate(Z):
-            result[i] = z - (max(z) + np.log(sum(np.exp(z - max(z)))))
-        return result
-        """,
+        logs_row_by_row,
     ],
 )
+
+
+def ones_set_in_zeros(y, K):
+    Y = np.zeros((len(y), K))
+    Y[np.arange(len(y)), y] = 1
+    return Y
+
 
 one_hot = Code(
     "one_hot",
@@ -393,15 +409,29 @@ one_hot = Code(
             "whole-columns-set",
             "A slice sets those columns in every row. Each row has to be paired with its own "
             "label.",
-            "Y = np.zeros((len(y), K))\nY[:, y] = 1\nreturn Y",
+            edited(ones_set_in_zeros, "np.arange(len(y))", ":"),
         ),
     ],
     also=[
         "return y[:, None] == np.arange(K)",
-        f"Y = np.zeros((len(y), K))\nY[{ROWS}, y] = 1\nreturn Y",
+        ones_set_in_zeros,
         "return [[int(label == k) for k in range(K)] for label in y]",
     ],
 )
+
+
+def log_of_probabilities(Theta, X, y):
+    Y, P = one_hot(y, Theta.shape[1]), softmax(X @ Theta)
+    return np.sum(Y * np.log(P))
+
+
+def running_total(Theta, X, y):
+    total = 0
+    for x, label in zip(X, y, strict=True):
+        z = x @ Theta
+        total += z[label] - max(z) - np.log(np.exp(z - max(z)).sum())
+    return float(total)
+
 
 softmax_log_likelihood = Code(
     "softmax_log_likelihood",
@@ -469,20 +499,20 @@ softmax_log_likelihood = Code(
             "binary-terms-added",
             "The other classes need no term for not happening: the true class's probability has "
             "already taken them into account.",
-            ENCODED + "return np.sum(Y * np.log(P) + (1 - Y) * np.log(1 - P))",
+            edited(log_of_probabilities, "np.log(P)", "np.log(P) + (1 - Y) * np.log(1 - P)"),
         ),
         Mistake(
             "log-of-saturated",
             "A probability was rounded to 0 before its logarithm was taken. You have a function "
             "that goes straight from scores to log-probabilities.",
             f"return np.log(softmax(X @ Theta)[{ROWS}, y]).sum()",
-            ENCODED + "return np.sum(Y * np.log(P))",
+            log_of_probabilities,
         ),
         Mistake(
             "epsilon-in-log",
             "A small constant inside the logarithm caps the cost of a confident error. The true "
             "cost has no cap.",
-            *(ENCODED + f"return np.sum(Y * np.log(P + 1e-{k}))" for k in (12, 15)),
+            *(edited(log_of_probabilities, "log(P)", f"log(P + 1e-{k})") for k in (12, 15)),
         ),
         Mistake(
             "classes-from-labels",
@@ -495,13 +525,7 @@ softmax_log_likelihood = Code(
     also=[
         f"return log_softmax(X @ Theta)[{ROWS}, y].sum()",
         "return np.einsum('ik,ik', one_hot(y, len(Theta.T)), log_softmax(X.dot(Theta)))",
-        """
-        total = 0
-        for x, label in zip(X, y):
-            z = x @ Theta
-            total += z[label] - max(z) - np.log(np.exp(z - max(z)).sum())
-        return float(total)
-        """,
+        running_total,
     ],
 )
 
@@ -584,6 +608,28 @@ weight_slope = Derivation(
     ],
 )
 
+
+def from_residuals(Theta, X, y):
+    Y, P = one_hot(y, Theta.shape[1]), softmax(X @ Theta)
+    return X.T @ (Y - P)
+
+
+def without_one_hot(Theta, X, y):
+    R = -np.exp(log_softmax(X @ Theta))
+    R[np.arange(len(y)), y] += 1
+    return X.T.dot(R)
+
+
+def entry_by_entry(Theta, X, y):
+    P = softmax(X @ Theta)
+    G = np.zeros_like(Theta)
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
+            for k in range(Theta.shape[1]):
+                G[j, k] += ((y[i] == k) - P[i, k]) * X[i, j]
+    return G
+
+
 softmax_gradient = Code(
     "softmax_gradient",
     parts=[Part("models", models)],
@@ -598,23 +644,23 @@ softmax_gradient = Code(
             "true-class-only",
             "Each example moves only its true class's column. It should also push down every "
             "class that took some of the probability.",
-            ENCODED + "return X.T @ (Y * (1 - P))",
+            edited(from_residuals, "Y - P", "Y * (1 - P)"),
         ),
         Mistake(
             "sign-reversed",
             "This points downhill, as the gradient of a loss does. We are climbing ℓ.",
-            ENCODED + "return X.T @ (P - Y)",
-            ENCODED + "return X.T @ (P - Y) / len(y)",
+            edited(from_residuals, "Y - P", "P - Y"),
+            edited(from_residuals, "(Y - P)", "(P - Y) / len(y)"),
         ),
         Mistake(
             "mean-for-sum",
             "That is an average over the examples. ℓ is a sum, and so is its gradient.",
-            ENCODED + "return X.T @ (Y - P) / len(y)",
+            edited(from_residuals, "(Y - P)", "(Y - P) / len(y)"),
         ),
         Mistake(
             "transposed",
             "You have a row for each class. The gradient is laid out like the weights.",
-            ENCODED + "return (Y - P).T @ X",
+            edited(from_residuals, "X.T @ (Y - P)", "(Y - P).T @ X"),
         ),
         Mistake(
             "labels-not-encoded",
@@ -626,39 +672,39 @@ softmax_gradient = Code(
             "softmax-never-applied",
             "The labels are compared with scores or log-probabilities. They should be compared "
             "with probabilities.",
-            ENCODED + "return X.T @ (Y - X @ Theta)",
-            ENCODED + "return X.T @ (Y - log_softmax(X @ Theta))",
+            edited(from_residuals, "Y - P", "Y - X @ Theta"),
+            edited(from_residuals, "softmax", "log_softmax"),
         ),
         Mistake(
             "applied-twice",
             "Softmax has been applied to what were already probabilities, which flattens them.",
-            ENCODED + "return X.T @ (Y - softmax(P))",
+            edited(from_residuals, "Y - P", "Y - softmax(P)"),
         ),
         Mistake(
             "separate-sigmoids",
             "Each score has been squashed on its own, which gives the gradient of one-vs-rest. "
             "Here the classes share one unit of probability.",
-            ENCODED + "return X.T @ (Y - sigmoid(X @ Theta))",
+            edited(from_residuals, "softmax", "sigmoid"),
         ),
         Mistake(
             "extra-slope-factor",
             "There is a spare factor like the sigmoid's slope. The logarithm has cancelled it.",
-            ENCODED + "return X.T @ ((Y - P) * P * (1 - P))",
+            edited(from_residuals, "Y - P", "(Y - P) * P * (1 - P)"),
         ),
         Mistake(
             "input-missing",
             "That is only the intercepts' row. Each of the other rows is weighted by its input.",
-            ENCODED + "return (Y - P).sum(axis=0)",
+            edited(from_residuals, "X.T @ (Y - P)", "(Y - P).sum(axis=0)"),
         ),
         Mistake(
             "last-example-only",
             "Only the last example counts. Each one should add to the total, not replace it.",
-            ENCODED + "return np.outer(X[-1], Y[-1] - P[-1])",
+            edited(from_residuals, "X.T @ (Y - P)", "np.outer(X[-1], Y[-1] - P[-1])"),
         ),
         Mistake(
             "summed-to-one-number",
             "The slopes have been added into one number. Every weight needs its own.",
-            ENCODED + "return np.sum(X.T @ (Y - P))",
+            edited(from_residuals, "X.T @ (Y - P)", "np.sum(X.T @ (Y - P))"),
         ),
         Mistake(
             "classes-from-labels",
@@ -670,17 +716,9 @@ softmax_gradient = Code(
         ),
     ],
     also=[
-        ENCODED + "return np.einsum('ij,ik->jk', X, Y - P)",
-        f"R = -np.exp(log_softmax(X @ Theta))\nR[{ROWS}, y] += 1\nreturn X.T.dot(R)",
-        """
-        P = softmax(X @ Theta)
-        G = np.zeros_like(Theta)
-        for i in range(len(X)):
-            for j in range(X.shape[1]):
-                for k in range(Theta.shape[1]):
-                    G[j, k] += ((y[i] == k) - P[i, k]) * X[i, j]
-        return G
-        """,
+        edited(from_residuals, "X.T @ (Y - P)", "np.einsum('ij,ik->jk', X, Y - P)"),
+        without_one_hot,
+        entry_by_entry,
     ],
 )
 
@@ -717,13 +755,35 @@ probability_slope = Derivation(
 )
 
 
-def ascent(
-    update: str = "Theta + alpha * softmax_gradient(Theta, X, y)",
-    steps: str = "steps",
-    start: str = "np.zeros((X.shape[1], K))",
-) -> str:
-    """The fitting loop, with any of its three parts replaced."""
-    return f"Theta = {start}\nfor _ in range({steps}):\n    Theta = {update}\nreturn Theta"
+def ascent(X, y, K, alpha, steps):
+    Theta = np.zeros((X.shape[1], K))
+    for _ in range(steps):
+        Theta = Theta + alpha * softmax_gradient(Theta, X, y)
+    return Theta
+
+
+def one_class_at_a_time(X, y, K, alpha, steps):
+    Theta = np.zeros((X.shape[1], K))
+    for _ in range(steps):
+        for k in range(K):
+            Theta[:, k] += alpha * softmax_gradient(Theta, X, y)[:, k]
+    return Theta
+
+
+def one_example_at_a_time(X, y, K, alpha, steps):
+    Theta = np.zeros((X.shape[1], K))
+    for _ in range(steps):
+        for i in range(len(y)):
+            Theta += alpha * softmax_gradient(Theta, X[i : i + 1], y[i : i + 1])
+    return Theta
+
+
+def descent_on_the_loss(X, y, K, alpha, steps):
+    Theta, Y = np.zeros((len(X.T), K)), one_hot(y, K)
+    while steps > 0:
+        Theta -= alpha * X.T @ (softmax(X @ Theta) - Y)
+        steps -= 1
+    return Theta
 
 
 fit_softmax = Code(
@@ -738,75 +798,69 @@ fit_softmax = Code(
         Mistake(
             "descends",
             "You are walking downhill. The gradient points towards a higher ℓ, so follow it.",
-            ascent("Theta - alpha * softmax_gradient(Theta, X, y)"),
+            edited(ascent, "+ alpha", "- alpha"),
         ),
         Mistake(
             "step-size-ignored",
             "Each step is the whole gradient. The step size should scale it.",
-            ascent("Theta + softmax_gradient(Theta, X, y)"),
+            edited(ascent, "alpha * ", ""),
         ),
         Mistake(
             "mean-for-sum",
             "Your steps are m times too short. The step size multiplies the summed gradient.",
-            ascent("Theta + alpha * softmax_gradient(Theta, X, y) / len(y)"),
+            edited(ascent, "X, y)", "X, y) / len(y)"),
         ),
         Mistake(
             "miscounted",
             "You take one step too few or too many. With no steps, the start comes back.",
-            ascent(steps="steps - 1"),
-            ascent(steps="steps + 1"),
+            edited(ascent, "steps", "steps - 1"),
+            edited(ascent, "steps", "steps + 1"),
         ),
         Mistake(
             "gradient-computed-once",
             "Every step uses the gradient at the start. It changes as the weights move.",
-            ascent("Theta + alpha * softmax_gradient(0 * Theta, X, y)"),
+            edited(ascent, "(Theta,", "(0 * Theta,"),
         ),
         Mistake(
             "start-not-zero",
             "You start from ones. That gives the same probabilities, but not the weights that "
             "were asked for.",
-            ascent(start="np.ones((X.shape[1], K))"),
+            edited(ascent, "zeros", "ones"),
         ),
         Mistake(
             "classes-from-labels",
             "The number of columns comes from the labels, which may lack a class. You are told "
             "how many classes there are.",
-            ascent(start="np.zeros((X.shape[1], y.max() + 1))"),
+            edited(ascent, "K", "y.max() + 1"),
         ),
         Mistake(
             "classes-one-after-another",
             "Later classes see weights that have already moved in this step. All the columns "
             "should move together, from one gradient.",
-            """
-            Theta = np.zeros((X.shape[1], K))
-            for _ in range(steps):
-                for k in range(K):
-                    Theta[:, k] += alpha * softmax_gradient(Theta, X, y)[:, k]
-            return Theta
-            """,
+            one_class_at_a_time,
         ),
         Mistake(
             "updates-per-example",
             "The weights move after every example. One step here uses all the examples at once.",
-            """
-            Theta = np.zeros((X.shape[1], K))
-            for _ in range(steps):
-                for i in range(len(y)):
-                    Theta += alpha * softmax_gradient(Theta, X[i : i + 1], y[i : i + 1])
-            return Theta
-            """,
+            one_example_at_a_time,
         ),
     ],
-    also=[
-        """
-        Theta, Y = np.zeros((len(X.T), K)), one_hot(y, K)
-        while steps > 0:
-            Theta -= alpha * X.T @ (softmax(X @ Theta) - Y)
-            steps -= 1
-        return Theta
-        """,
-    ],
+    also=[descent_on_the_loss],
 )
+
+
+def zeroes_the_reference(Theta, r):
+    result = Theta.copy()
+    result[:, r] = 0
+    return result
+
+
+def column_by_column(Theta, r):
+    result = Theta.copy()
+    for k in range(Theta.shape[1]):
+        result[:, k] -= Theta[:, r]
+    return result
+
 
 with_reference = Code(
     "with_reference",
@@ -821,18 +875,13 @@ with_reference = Code(
             "reference-zeroed-early",
             "The reference column becomes zero part of the way through, so the columns after it "
             "have nothing taken away. A slice of it is a view, and changes with it.",
-            """
-            result = Theta.copy()
-            for k in range(Theta.shape[1]):
-                result[:, k] -= result[:, r]
-            return result
-            """,
+            edited(column_by_column, "Theta[:, r]", "result[:, r]"),
         ),
         Mistake(
             "only-reference-zeroed",
             "Only the reference column has moved, so the gaps between the scores have changed. "
             "Every column must move by the same amount.",
-            "result = Theta.copy()\nresult[:, r] = 0\nreturn result",
+            zeroes_the_reference,
         ),
         Mistake(
             "reference-ignored",
@@ -858,13 +907,5 @@ with_reference = Code(
             "return Theta[:, [r]] - Theta",
         ),
     ],
-    also=[
-        "return (Theta.T - Theta[:, r]).T",
-        """
-        result = Theta.copy()
-        for k in range(Theta.shape[1]):
-            result[:, k] -= Theta[:, r]
-        return result
-        """,
-    ],
+    also=["return (Theta.T - Theta[:, r]).T", column_by_column],
 )

@@ -8,6 +8,7 @@ from logitlab_kit import data
 from logitlab_kit.tables import read_matrix
 
 from grader.exercises.declare import (
+    IN_NOTEBOOK,
     Cases,
     Code,
     Derivation,
@@ -19,30 +20,32 @@ from grader.exercises.declare import (
     between,
     call,
     design_matrix,
+    edited,
+    given,
     labels,
     numbers,
 )
 from grader.kit.spec import Case
 
+add_bias = gradient = hessian = hidden_layer = predict_proba = sigmoid = IN_NOTEBOOK
+predict_one_vs_rest = softmax = softmax_gradient = IN_NOTEBOOK
+
 # A measure is capped at its bar, which the reference clears. So the target is the round number
 # that the lesson states, whatever the reference happens to score.
 VISIBLE_BAR, HIDDEN_BAR = 0.92, 0.87
 ACCURACY = Given("lambda read, *args, truth, bar: min(np.mean(read == truth), bar)")
-WORST_CORNER = Given(
-    """
-    def worst_corner(W, off, on):
-        X = np.array([[1, off, off], [1, off, on], [1, on, off], [1, on, on]])
-        hidden = 1 / (1 + np.exp(-X @ W[:2].T))
-        scores = (W[2, 0] + hidden @ W[2, 1:]) * [-1, 1, 1, -1]
-        return min(1 / (1 + np.exp(-scores.min())), 0.9)
-    """
-)
-LEAST_SQUARES = Given(
-    """
-    def ridge_least_squares(X, y, lam):
-        return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ (4 * y - 2))
-    """
-)
+
+
+def worst_corner(W, off, on):
+    X = np.array([[1, off, off], [1, off, on], [1, on, off], [1, on, on]])
+    hidden = 1 / (1 + np.exp(-X @ W[:2].T))
+    scores = (W[2, 0] + hidden @ W[2, 1:]) * [-1, 1, 1, -1]
+    return min(1 / (1 + np.exp(-scores.min())), 0.9)
+
+
+def ridge_least_squares(X, y, lam):
+    return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ (4 * y - 2))
+
 
 _digits = cache(data.digits)
 
@@ -102,10 +105,11 @@ def extremes(rng: Rng) -> Cases:
 
 
 def splits(rng: Rng) -> Cases:
+    fit = given(ridge_least_squares)
     for count, m, n, held in ((2, 5, 2, 3), (4, 7, 3, 5), (1, 6, 4, 1)):
         lams = np.array([strength(rng) * scale for scale in (1, 0.1, 10, 3)[:count]])
         train = design_matrix(rng, m, n), labels(rng, m)
-        yield call(LEAST_SQUARES, lams, *train, design_matrix(rng, held, n), labels(rng, held))
+        yield call(fit, lams, *train, design_matrix(rng, held, n), labels(rng, held))
 
 
 def flags(rng: Rng) -> Cases:
@@ -175,39 +179,34 @@ def unseen_digits(rng: Rng) -> Cases:
     yield call(*visible.args[:2], new_pixels[order], held=held)
 
 
-def scaled(centre: str, spread: str) -> str:
-    return f"spread = {spread}\nreturn (F - {centre}) / np.where(spread == 0, 1, spread)"
-
-
-def newton(slope: str, curvature: str = "hessian(theta, X) - lam * D", steps: int = 7) -> str:
-    return f"""
-        theta, D = np.zeros(X.shape[1]), np.eye(X.shape[1])
-        D[0, 0] = 0
-        for _ in range({steps}):
-            theta -= np.linalg.solve({curvature}, {slope})
-        return theta
-        """
-
-
-def counted(result: str, flagged: str = "p >= threshold", empty: str = "1") -> str:
-    return f"""
-        def share(part, rest):
-            return part / (part + rest) if part + rest else {empty}
-        flagged = {flagged}
-        tp, fp = np.sum(flagged & (y == 1)), np.sum(flagged & (y == 0))
-        fn, tn = np.sum(~flagged & (y == 1)), np.sum(~flagged & (y == 0))
-        return {result}
-        """
-
-
-BOTH_SHARES = "share(tp, fp), share(tp, fn)"
-PAIRS = "ones, zeros = scores[y == 1][:, None], scores[y == 0]\n"
-SCORES = "[log_likelihood(fit(X, y, lam), X_held, y_held) for lam in lams]"
-AS_LIST = "a list is as good as an array"
-NO_LARGER_LABEL = {"y == 1 -> y >= 1": "no label is larger than 1"}
 INTERCEPT_PENALISED = "The intercept is being penalised too. It should go free."
 PER_EXAMPLE = "The penalty is counted once for every row. It is paid once, however many there are."
 OVER_M = "The penalty is divided by the number of rows. That suits a mean loss, but our ℓ is a sum."
+
+
+def scaled(F, F_train):
+    centre, spread = F_train.mean(axis=0), F_train.std(axis=0)
+    return (F - centre) / np.where(spread == 0, 1, spread)
+
+
+def zeroes_constant_columns(F, F_train):
+    spread = F_train.std(axis=0)
+    return np.where(spread == 0, 0, (F - F_train.mean(axis=0)) / spread)
+
+
+def column_by_column(F, F_train):
+    result = np.zeros(F.shape)
+    for j in range(F.shape[1]):
+        result[:, j] = (F[:, j] - np.mean(F_train[:, j])) / (np.std(F_train[:, j]) or 1)
+    return result
+
+
+def spread_by_hand(F, F_train):
+    centre = F_train.sum(axis=0) / len(F_train)
+    spread = np.sqrt(((F_train - centre) ** 2).mean(axis=0))
+    spread[spread < 1e-12] = 1
+    return ((F - centre) / spread).tolist()
+
 
 standardise_like = Code(
     "standardise_like",
@@ -222,40 +221,43 @@ standardise_like = Code(
             "The new rows are still scaled by their own mean and spread, so a row's features "
             "depend on its company.",
             "return (F - F.mean(axis=0)) / F.std(axis=0)",
-            scaled("F.mean(axis=0)", "F.std(axis=0)"),
+            edited(scaled, "F_train.mean", "F.mean", "F_train.std", "F.std"),
         ),
         Mistake(
             "half-mended",
             "One of the two statistics still comes from the new rows. Both belong to training.",
             "return (F - F_train.mean(axis=0)) / F.std(axis=0)",
-            scaled("F_train.mean(axis=0)", "F.std(axis=0)"),
-            scaled("F.mean(axis=0)", "F_train.std(axis=0)"),
+            edited(scaled, "F_train.std", "F.std"),
+            edited(scaled, "F_train.mean", "F.mean"),
         ),
         Mistake(
             "pooled",
             "The statistics come from both sets together, so the new rows leak into the model.",
-            scaled("np.vstack([F, F_train]).mean(axis=0)", "np.vstack([F, F_train]).std(axis=0)"),
+            edited(
+                scaled,
+                "F_train.mean",
+                "np.vstack([F, F_train]).mean",
+                "F_train.std",
+                "np.vstack([F, F_train]).std",
+            ),
         ),
         Mistake(
             "whole-matrix",
             "One mean or spread serves the whole table. Each column needs its own.",
-            scaled("F_train.mean()", "F_train.std()"),
-            scaled("F_train.mean(axis=0)", "F_train.std()"),
+            edited(scaled, "mean(axis=0)", "mean()", "std(axis=0)", "std()"),
+            edited(scaled, "std(axis=0)", "std()"),
         ),
         Mistake(
             "constant-column-not-centred",
             "A column that is constant in training may vary in the new rows. It is left "
             "unscaled, but its training mean is still subtracted.",
-            *(
-                "spread = F_train.std(axis=0)\n"
-                f"return np.where(spread == 0, {instead}, (F - F_train.mean(axis=0)) / spread)"
-                for instead in ("0", "F")
-            ),
+            zeroes_constant_columns,
+            edited(zeroes_constant_columns, "== 0, 0", "== 0, F"),
         ),
         Mistake(
             "sample-deviation",
             "That standard deviation divides by m − 1. The population one divides by m.",
-            scaled("F_train.mean(axis=0)", "F_train.std(axis=0, ddof=1)"),
+            edited(scaled, "std(axis=0)", "std(axis=0, ddof=1)"),
         ),
         Mistake(
             "divides-by-zero",
@@ -273,21 +275,18 @@ standardise_like = Code(
         ),
     ],
     rtol=1e-5,
-    also=[
-        """
-        result = np.zeros(F.shape)
-        for j in range(F.shape[1]):
-            result[:, j] = (F[:, j] - np.mean(F_train[:, j])) / (np.std(F_train[:, j]) or 1)
-        return result
-        """,
-        """
-        centre = F_train.sum(axis=0) / len(F_train)
-        spread = np.sqrt(((F_train - centre) ** 2).mean(axis=0))
-        spread[spread < 1e-12] = 1
-        return ((F - centre) / spread).tolist()
-        """,
-    ],
+    also=[column_by_column, spread_by_hand],
 )
+
+
+def running_total(theta, X, y, lam):
+    total = 0
+    for x, label in zip(X, y, strict=True):
+        total += label * x.dot(theta) - np.logaddexp(0, x.dot(theta))
+    for weight in theta[1:]:
+        total -= 0.5 * lam * weight * weight
+    return total
+
 
 penalised_log_likelihood = Code(
     "penalised_log_likelihood",
@@ -325,14 +324,7 @@ penalised_log_likelihood = Code(
         )
     ],
     also=[
-        """
-        total = 0
-        for x, label in zip(X, y):
-            total += label * x.dot(theta) - np.logaddexp(0, x.dot(theta))
-        for weight in theta[1:]:
-            total -= 0.5 * lam * weight * weight
-        return total
-        """,
+        running_total,
         "return log_likelihood(theta, X, y) - lam * (theta @ theta - theta[0] ** 2) / 2",
     ],
 )
@@ -367,6 +359,40 @@ penalised_slope = Derivation(
     ],
     also=["2 / g * g * (1 - g) - sp.diff(lam * w**2 / 2, w)", "2 - 2 * g - w * lam"],
 )
+
+
+def zeroes_the_intercept(theta, X, y, lam):
+    slope = gradient(theta, X, y)
+    w = theta
+    w[0] = 0
+    return slope - lam * w
+
+
+def zeroes_the_intercept_first(theta, X, y, lam):
+    w = theta
+    w[0] = 0
+    return gradient(theta, X, y) - lam * w
+
+
+def freezes_the_intercept(theta, X, y, lam):
+    slope = gradient(theta, X, y) - lam * theta
+    slope[0] = 0
+    return slope
+
+
+def penalty_on_a_slice(theta, X, y, lam):
+    slope = X.T.dot(y - sigmoid(X.dot(theta)))
+    slope[1:] -= lam * theta[1:]
+    return slope
+
+
+def entry_by_entry(theta, X, y, lam):
+    slope = [0.0] + [-lam * weight for weight in theta[1:]]
+    for x, label in zip(X, y, strict=True):
+        for j in range(len(theta)):
+            slope[j] += (label - sigmoid(x @ theta)) * x[j]
+    return slope
+
 
 penalised_gradient = Code(
     "penalised_gradient",
@@ -406,27 +432,67 @@ penalised_gradient = Code(
             "intercept-zeroed-in-place",
             "Setting the intercept to 0 has changed the caller's `theta`. A second name for an "
             "array is not a copy of it.",
-            "slope = gradient(theta, X, y)\nw = theta\nw[0] = 0\nreturn slope - lam * w",
-            "w = theta\nw[0] = 0\nreturn gradient(theta, X, y) - lam * w",
+            zeroes_the_intercept,
+            zeroes_the_intercept_first,
         ),
         Mistake(
             "intercept-frozen",
             "The intercept's entry is 0, so it could never be fitted. It escapes the penalty, "
             "but still feels the data.",
-            "slope = gradient(theta, X, y) - lam * theta\nslope[0] = 0\nreturn slope",
+            freezes_the_intercept,
         ),
     ],
-    also=[
-        "slope = X.T.dot(y - sigmoid(X.dot(theta)))\nslope[1:] -= lam * theta[1:]\nreturn slope",
-        """
-        slope = [0.0] + [-lam * weight for weight in theta[1:]]
-        for x, label in zip(X, y):
-            for j in range(len(theta)):
-                slope[j] += (label - sigmoid(x @ theta)) * x[j]
-        return slope
-        """,
-    ],
+    also=[penalty_on_a_slice, entry_by_entry],
 )
+
+
+def newton_loop(X, y, lam):
+    theta, D = np.zeros(X.shape[1]), np.eye(X.shape[1])
+    D[0, 0] = 0
+    for _ in range(7):
+        theta -= np.linalg.solve(hessian(theta, X) - lam * D, penalised_gradient(theta, X, y, lam))
+    return theta
+
+
+SLOPE = "penalised_gradient(theta, X, y, lam)"
+
+
+def with_step_halving(X, y, lam):
+    theta = np.zeros(X.shape[1])
+    ridge = lam * np.diag([0] + [1] * (len(theta) - 1))
+    for _ in range(100):
+        step = np.linalg.inv(ridge - hessian(theta, X)) @ penalised_gradient(theta, X, y, lam)
+        if np.abs(step).max() < 1e-5:
+            break
+        height = penalised_log_likelihood(theta, X, y, lam)
+        while penalised_log_likelihood(theta + step, X, y, lam) < height:
+            step /= 2
+        theta += step
+    return list(theta)
+
+
+def reweighted_least_squares(X, y, lam):
+    theta = np.zeros(X.shape[1])
+    for _ in range(20):
+        h = sigmoid(X @ theta)
+        W = np.diag(h * (1 - h))
+        A = X.T @ W @ X
+        for j in range(1, len(theta)):
+            A[j, j] += lam
+        theta = np.linalg.lstsq(A, X.T @ (W @ X @ theta + y - h))[0]
+    return theta
+
+
+def by_scipy(X, y, lam):
+    from scipy.optimize import minimize
+
+    return minimize(
+        lambda theta: -penalised_log_likelihood(theta, X, y, lam),
+        np.zeros(X.shape[1]),
+        jac=lambda theta: -penalised_gradient(theta, X, y, lam),
+        tol=1e-7,
+    ).x
+
 
 fit_penalised = Code(
     "fit_penalised",
@@ -445,71 +511,36 @@ fit_penalised = Code(
         Mistake(
             "intercept-penalised",
             INTERCEPT_PENALISED,
-            newton(
-                "gradient(theta, X, y) - lam * theta", "hessian(theta, X) - lam * np.eye(len(D))"
-            ),
+            edited(newton_loop, "] = 0", "] = 1", SLOPE, "gradient(theta, X, y) - lam * theta"),
         ),
         Mistake(
             "penalty-per-example",
             PER_EXAMPLE + " A mean gradient beside the full penalty has the same effect.",
-            newton(
-                "penalised_gradient(theta, X, y, len(y) * lam)",
-                "hessian(theta, X) - len(y) * lam * D",
-            ),
+            edited(newton_loop, "lam * D", "len(y) * lam * D", "y, lam)", "y, len(y) * lam)"),
         ),
         Mistake(
             "gradient-unpenalised",
             "The penalty is in the Hessian alone. That shortens the steps, but it is the "
             "gradient that decides where they end.",
-            newton("gradient(theta, X, y)", steps=25),
+            edited(newton_loop, SLOPE, "gradient(theta, X, y)", "range(7)", "range(25)"),
         ),
         Mistake(
             "one-step",
             "That is where the first Newton step lands. Keep stepping until the steps are tiny.",
-            newton("penalised_gradient(theta, X, y, lam)", steps=1),
+            edited(newton_loop, "range(7)", "range(1)"),
         ),
         Mistake(
             "stopped-early",
             "The steps go the right way, but end too soon. Separable rows with a tiny penalty "
             "need more of them, so stop by the size of the step.",
-            newton("penalised_gradient(theta, X, y, lam)", steps=5),
+            edited(newton_loop, "range(7)", "range(5)"),
         ),
     ],
     also=[
-        newton("penalised_gradient(theta, X, y, lam)", steps=20),
-        """
-        theta = np.zeros(X.shape[1])
-        ridge = lam * np.diag([0] + [1] * (len(theta) - 1))
-        for _ in range(100):
-            step = np.linalg.inv(ridge - hessian(theta, X)) @ penalised_gradient(theta, X, y, lam)
-            if np.abs(step).max() < 1e-5:
-                break
-            height = penalised_log_likelihood(theta, X, y, lam)
-            while penalised_log_likelihood(theta + step, X, y, lam) < height:
-                step /= 2
-            theta += step
-        return list(theta)
-        """,
-        """
-        theta = np.zeros(X.shape[1])
-        for _ in range(20):
-            h = sigmoid(X @ theta)
-            W = np.diag(h * (1 - h))
-            A = X.T @ W @ X
-            for j in range(1, len(theta)):
-                A[j, j] += lam
-            theta = np.linalg.lstsq(A, X.T @ (W @ X @ theta + y - h))[0]
-        return theta
-        """,
-        """
-        from scipy.optimize import minimize
-        return minimize(
-            lambda theta: -penalised_log_likelihood(theta, X, y, lam),
-            np.zeros(X.shape[1]),
-            jac=lambda theta: -penalised_gradient(theta, X, y, lam),
-            tol=1e-7,
-        ).x
-        """,
+        edited(newton_loop, "range(7)", "range(20)"),
+        with_step_halving,
+        reweighted_least_squares,
+        by_scipy,
     ],
 )
 
@@ -546,6 +577,15 @@ limiting_intercept = Question(
     also=["np.log(67 / 102)"],
 )
 
+
+def from_probabilities(fit, lams, X, y, X_held, y_held):
+    scores = []
+    for lam in lams:
+        h = predict_proba(fit(X, y, lam=lam), X_held)
+        scores.append(np.log(np.where(y_held == 1, h, 1 - h)).sum())
+    return scores
+
+
 validation_scores = Code(
     "validation_scores",
     parts=[Part("a learner and two sets of rows", splits)],
@@ -555,58 +595,70 @@ validation_scores = Code(
         "Call the learner that you are given, then score its weights with plain `log_likelihood`.",
     ],
     mistakes=[
-        Mistake(id, hint, f"return [{score} for lam in {lams}]")
-        for id, hint, score, lams in (
+        Mistake(id, hint, f"return [{score} for lam in lams]")
+        for id, hint, score in (
             (
                 "scored-on-training",
                 "These are the scores of the training rows, which always favour the weakest "
                 "penalty.",
                 "log_likelihood(fit(X, y, lam), X, y)",
-                "lams",
             ),
             (
                 "fitted-on-validation",
                 "The learner is fitted to the held rows, so they are no longer new to it.",
                 "log_likelihood(fit(X_held, y_held, lam), X_held, y_held)",
-                "lams",
             ),
             (
                 "fitted-on-both",
                 "The learner sees both sets. The held rows must stay out of the fit.",
                 "log_likelihood(fit(np.r_[X, X_held], np.r_[y, y_held], lam), X_held, y_held)",
-                "lams",
             ),
             (
                 "penalty-in-score",
                 "The score includes the penalty, so each strength is measured by its own ruler.",
                 "penalised_log_likelihood(fit(X, y, lam), X_held, y_held, lam)",
-                "lams",
             ),
             (
                 "mean-for-sum",
                 "These are scores per row. The log-likelihood is a sum.",
                 "log_likelihood(fit(X, y, lam), X_held, y_held) / len(y_held)",
-                "lams",
             ),
             (
                 "learner-ignored",
                 "You call your own learner by name. Use the one that is passed in.",
                 "log_likelihood(fit_penalised(X, y, lam), X_held, y_held)",
-                "lams",
             ),
         )
     ],
     also=[
-        """
-        scores = []
-        for lam in lams:
-            h = predict_proba(fit(X, y, lam=lam), X_held)
-            scores.append(np.log(np.where(y_held == 1, h, 1 - h)).sum())
-        return scores
-        """,
+        from_probabilities,
         "return [penalised_log_likelihood(fit(X, y, lam), X_held, y_held, 0) for lam in lams]",
     ],
 )
+
+
+def counted(y, p, threshold):
+    def share(part, rest):
+        return part / (part + rest) if part + rest else 1
+
+    flagged = p >= threshold
+    tp, fp = np.sum(flagged & (y == 1)), np.sum(flagged & (y == 0))
+    fn = np.sum(~flagged & (y == 1))
+    return share(tp, fp), share(tp, fn)
+
+
+BOTH_SHARES = "share(tp, fp), share(tp, fn)"
+
+
+def counted_in_a_loop(y, p, threshold):
+    hits = flagged = positives = 0
+    for label, probability in zip(y, p, strict=True):
+        positives += label
+        if probability >= threshold:
+            flagged += 1
+            hits += label
+    return np.array([hits / flagged if flagged else 1, hits / positives if positives else 1])
+
 
 precision_recall = Code(
     "precision_recall",
@@ -620,54 +672,43 @@ precision_recall = Code(
             "swapped",
             "The two are the other way round. Precision is a share of the flagged rows, and "
             "comes first.",
-            counted("share(tp, fn), share(tp, fp)"),
+            edited(counted, BOTH_SHARES, "share(tp, fn), share(tp, fp)"),
         ),
         Mistake(
             "tie-not-flagged",
             "A probability equal to the threshold is flagged too.",
-            counted(BOTH_SHARES, flagged="p > threshold"),
+            edited(counted, ">=", ">"),
         ),
         Mistake(
             "threshold-ignored",
             "You flag from 0.5 upwards, whatever threshold is given.",
-            counted(BOTH_SHARES, flagged="p >= 0.5"),
+            edited(counted, "threshold", "0.5"),
         ),
         Mistake(
             "accuracy-for-precision",
             "Your first number is the accuracy. Rows that are not flagged have no part in "
             "precision.",
-            counted("share(tp + tn, fp + fn), share(tp, fn)"),
+            edited(counted, "share(tp, fp)", "np.mean(flagged == y)"),
         ),
         Mistake(
             "recall-over-all-rows",
             "Recall is a share of the rows with label 1, not of all the rows.",
-            counted("share(tp, fp), tp / len(y)"),
+            edited(counted, "share(tp, fn)", "tp / len(y)"),
         ),
         Mistake(
             "empty-share",
             "When a denominator is 0 there was no chance to go wrong, and we count the share as 1.",
-            counted(BOTH_SHARES, empty="np.nan"),
-            counted(BOTH_SHARES, empty="0"),
+            edited(counted, "else 1", "else np.nan"),
+            edited(counted, "else 1", "else 0"),
         ),
         Mistake(
             "both-shares-excused",
             "One empty denominator sets both of your shares to 1. The other share can still be "
             "worked out, and may be 0.",
-            counted(f"({BOTH_SHARES}) if tp + fp and tp + fn else (1, 1)"),
+            edited(counted, BOTH_SHARES, f"({BOTH_SHARES}) if tp + fp and tp + fn else (1, 1)"),
         ),
     ],
-    also=[
-        counted(f"[{BOTH_SHARES}]"),
-        """
-        hits = flagged = positives = 0
-        for label, probability in zip(y, p):
-            positives += label
-            if probability >= threshold:
-                flagged += 1
-                hits += label
-        return np.array([hits / flagged if flagged else 1, hits / positives if positives else 1])
-        """,
-    ],
+    also=[edited(counted, BOTH_SHARES, f"[{BOTH_SHARES}]"), counted_in_a_loop],
 )
 
 cost_threshold = Derivation(
@@ -699,6 +740,41 @@ cost_threshold = Derivation(
     also=["1 / (1 + b / a)", "1 - b / (b + a)"],
 )
 
+
+def pairs_won(y, scores):
+    ones, zeros = scores[y == 1][:, None], scores[y == 0]
+    wins = (ones > zeros) + 0.5 * (ones == zeros)
+    return np.mean(wins)
+
+
+def in_sorted_order(y, scores):
+    z = y[np.argsort(-scores, kind="stable")]
+    return np.cumsum(z)[z == 0].mean() / z.sum()
+
+
+def pair_by_pair(y, scores):
+    wins = pairs = 0
+    for i in range(len(y)):
+        for j in range(len(y)):
+            if y[i] == 1 and y[j] == 0:
+                pairs += 1
+                wins += 1 if scores[i] > scores[j] else 0.5 if scores[i] == scores[j] else 0
+    return wins / pairs
+
+
+def by_trapezoids(y, scores):
+    thresholds = [np.inf, *np.unique(scores)[::-1]]
+    up = [precision_recall(y, scores, t)[1] for t in thresholds]
+    return np.trapezoid(up, [np.mean(scores[y == 0] >= t) for t in thresholds])
+
+
+def by_ranks(y, scores):
+    from scipy.stats import rankdata
+
+    P = y.sum()
+    return (rankdata(scores) @ y - P * (P + 1) / 2) / (P * (len(y) - P))
+
+
 auc = Code(
     "auc",
     parts=[Part("distinct scores", distinct_scores), Part("ties", tied_scores)],
@@ -712,36 +788,31 @@ auc = Code(
         Mistake(
             "classes-swapped",
             "That is the area above the curve. Count the pairs that the positive row wins.",
-            PAIRS + "return np.mean((ones < zeros) + 0.5 * (ones == zeros))",
+            edited(pairs_won, ">", "<"),
         ),
         Mistake(
             "ties-lost",
             "A tied pair earns nothing from you. It should count as half.",
-            PAIRS + "return np.mean(ones > zeros)",
+            edited(pairs_won, "0.5", "0"),
         ),
         Mistake(
             "ties-won",
             "A tied pair earns a whole win, so a constant score would look perfect.",
-            PAIRS + "return np.mean(ones >= zeros)",
+            edited(pairs_won, "0.5", "1"),
         ),
         Mistake(
             "ties-by-position",
             "Sorting puts tied rows in some order, and your area depends on it. Rows with "
             "equal scores have to be taken together.",
-            *(
-                f"z = y[{order}]\nreturn np.cumsum(z)[z == 0].mean() / z.sum()"
-                for order in (
-                    "np.argsort(-scores, kind='stable')",
-                    "np.argsort(scores, kind='stable')[::-1]",
-                )
-            ),
+            in_sorted_order,
+            edited(in_sorted_order, "-scores", "scores", ")]", ")[::-1]]"),
         ),
         Mistake(
             "wrong-number-of-pairs",
             "The wins are right, but not what they are divided by. Each pair has one row from "
             "each class.",
             *(
-                PAIRS + f"return np.sum((ones > zeros) + 0.5 * (ones == zeros)) / {pairs}"
+                edited(pairs_won, "np.mean(wins)", f"np.sum(wins) / {pairs}")
                 for pairs in ("1", "len(y)", "len(y) ** 2", "(len(y) * (len(y) - 1) / 2)")
             ),
         ),
@@ -751,27 +822,7 @@ auc = Code(
             "return np.mean((scores >= 0.5) == y)",
         ),
     ],
-    also=[
-        """
-        wins = pairs = 0
-        for i in range(len(y)):
-            for j in range(len(y)):
-                if y[i] == 1 and y[j] == 0:
-                    pairs += 1
-                    wins += 1 if scores[i] > scores[j] else 0.5 if scores[i] == scores[j] else 0
-        return wins / pairs
-        """,
-        """
-        thresholds = [np.inf, *np.unique(scores)[::-1]]
-        up = [precision_recall(y, scores, t)[1] for t in thresholds]
-        return np.trapezoid(up, [np.mean(scores[y == 0] >= t) for t in thresholds])
-        """,
-        """
-        from scipy.stats import rankdata
-        P = y.sum()
-        return (rankdata(scores) @ y - P * (P + 1) / 2) / (P * (len(y) - P))
-        """,
-    ],
+    also=[pair_by_pair, by_trapezoids, by_ranks],
 )
 
 fourth_score = Derivation(
@@ -801,12 +852,35 @@ fourth_score = Derivation(
     also=["z00 + (z10 - z00) + (z01 - z00)"],
 )
 
+
+def one_switch_above_the_other(off, on):
+    k = 40 / (on - off)
+    return [[-20, k, -k], [-20, -k, k], [-10, 20, 20]]
+
+
+def rescaled_gates(off, on):
+    W = np.array([[-10.0, 20, 20], [30, -20, -20], [-30, 20, 20]])
+    for row in W[:2]:
+        row[1:] /= on - off
+        row[0] -= off * row[1:].sum()
+    return W
+
+
+def fitted_gates(off, on):
+    bits = add_bias(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))
+    gates = np.array([[0, 1, 1, 1], [0, 0, 0, 1]])
+    W = np.array([fit_penalised(bits, y, 0.001) for y in gates])
+    output = fit_penalised(add_bias(hidden_layer(W, bits)), np.array([0, 1, 1, 0]), 0.001)
+    slopes = W[:, 1:] / (on - off)
+    return np.vstack([np.column_stack([W[:, 0] - off * slopes.sum(axis=1), slopes]), output])
+
+
 xor_weights = Code(
     "xor_weights",
     parts=[Part("pairs of voltages", voltages)],
     needs=["fit_penalised"],
     atol=0,
-    measure=WORST_CORNER,
+    measure=given(worst_corner),
     measure_name="lowest probability for a right label",
     hints=[
         "Exactly one switch is on when at least one is on, but not both. A line can decide each "
@@ -837,28 +911,31 @@ xor_weights = Code(
             "return np.zeros((3, 3))",
         ),
     ],
-    also=[
-        """
-        k = 40 / (on - off)
-        return [[-20, k, -k], [-20, -k, k], [-10, 20, 20]]
-        """,
-        """
-        W = np.array([[-10.0, 20, 20], [30, -20, -20], [-30, 20, 20]])
-        for row in W[:2]:
-            row[1:] /= on - off
-            row[0] -= off * row[1:].sum()
-        return W
-        """,
-        """
-        bits = add_bias(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))
-        gates = np.array([[0, 1, 1, 1], [0, 0, 0, 1]])
-        W = np.array([fit_penalised(bits, y, 0.001) for y in gates])
-        output = fit_penalised(add_bias(hidden_layer(W, bits)), np.array([0, 1, 1, 0]), 0.001)
-        slopes = W[:, 1:] / (on - off)
-        return np.vstack([np.column_stack([W[:, 0] - off * slopes.sum(axis=1), slopes]), output])
-        """,
-    ],
+    also=[one_switch_above_the_other, rescaled_gates, fitted_gates],
 )
+
+
+def divides_by_no_spread(pixels, y, new_pixels):
+    centre, spread = pixels.mean(axis=0), pixels.std(axis=0)
+    X, X_new = (add_bias((F - centre) / spread) for F in (pixels, new_pixels))
+    return predict_one_vs_rest(softmax_gradient(np.zeros((65, 10)), X, y), X_new)
+
+
+def by_softmax(pixels, y, new_pixels):
+    X, X_new = (add_bias((F - pixels.mean(axis=0)) / 16) for F in (pixels, new_pixels))
+    Theta = np.zeros((65, 10))
+    for _ in range(80):
+        slope = softmax_gradient(Theta, X, y)
+        slope[1:] -= 0.1 * Theta[1:]
+        Theta += 4 / len(y) * slope
+    return softmax(X_new @ Theta).argmax(axis=1).tolist()
+
+
+def by_one_vs_rest(pixels, y, new_pixels):
+    X, X_new = (add_bias(standardise_like(F, pixels)) for F in (pixels, new_pixels))
+    scores = [X_new @ fit_penalised(X, (y == k).astype(int), 3) for k in range(10)]
+    return np.argmax(scores, axis=0).astype(float)
+
 
 classify_digits = Code(
     "classify_digits",
@@ -882,11 +959,7 @@ classify_digits = Code(
             "nan-scores",
             "Every digit is read as 0, which is what argmax makes of scores that are all nan or "
             "all equal. Some pixels are always blank: do you divide by their spread?",
-            """
-            centre, spread = pixels.mean(axis=0), pixels.std(axis=0)
-            X, X_new = (add_bias((F - centre) / spread) for F in (pixels, new_pixels))
-            return predict_one_vs_rest(softmax_gradient(np.zeros((65, 10)), X, y), X_new)
-            """,
+            divides_by_no_spread,
         ),
         Mistake(
             "no-penalty",
@@ -909,20 +982,5 @@ classify_digits = Code(
             "return y",
         ),
     ],
-    also=[
-        """
-        X, X_new = (add_bias((F - pixels.mean(axis=0)) / 16) for F in (pixels, new_pixels))
-        Theta = np.zeros((65, 10))
-        for _ in range(80):
-            slope = softmax_gradient(Theta, X, y)
-            slope[1:] -= 0.1 * Theta[1:]
-            Theta += 4 / len(y) * slope
-        return softmax(X_new @ Theta).argmax(axis=1).tolist()
-        """,
-        """
-        X, X_new = (add_bias(standardise_like(F, pixels)) for F in (pixels, new_pixels))
-        scores = [X_new @ fit_penalised(X, (y == k).astype(int), 3) for k in range(10)]
-        return np.argmax(scores, axis=0).astype(float)
-        """,
-    ],
+    also=[by_softmax, by_one_vs_rest],
 )

@@ -22,11 +22,13 @@ __all__ = [
     "Part",
     "Question",
     "Rng",
+    "Spelling",
     "between",
     "call",
     "curve",
     "design_matrix",
     "edited",
+    "given",
     "grid",
     "labels",
     "numbers",
@@ -64,6 +66,17 @@ def edited(spelling: Spelling, *changes: str) -> str:
             raise ValueError(f"{old!r} is in the answer {text.count(old)} times, not once")
         text = text.replace(old, new)
     return text
+
+
+def given(*functions: Callable[..., Any], **values: Any) -> Given:
+    """The last of `functions`, to pass to an answer or to measure one.
+
+    It ships as source, so it can use only `np`, the other functions and `values` (plain literals).
+    """
+    if not functions or any(each.__name__ == "<lambda>" for each in functions):
+        raise TypeError('`given` takes one or more `def`s. For a lambda, use Given("lambda ...")')
+    lines = [f"{name} = {value!r}\n" for name, value in values.items()]
+    return Given("".join([*lines, *(textwrap.dedent(inspect.getsource(f)) for f in functions)]))
 
 
 class Mistake:
