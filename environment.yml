@@ -14,6 +14,7 @@ dependencies:
   - jinja2>=3.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.8
+  - msgspec>=0.19
   - mypy>=1.11
   - nbclient>=0.10
   - nbformat>=5.10

@@ -1,5 +1,6 @@
 """What grading says about a class: the input to every sheet and page."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -67,6 +68,14 @@ class StudentResult:
     late_penalty: float = 0.0
     undated: bool = False
 
+    @property
+    def is_held(self) -> bool:
+        return any(each.outcome == "held" for each in self.exercises.values())
+
+    @property
+    def is_flagged(self) -> bool:
+        return bool(self.attention) or self.status in ("unreadable", "grader_fault")
+
 
 @dataclass(frozen=True)
 class ClassResult:
@@ -83,3 +92,8 @@ class Change:
     time: datetime
     student: str
     text: str
+
+
+def total(exercises: Mapping[str, ExerciseResult]) -> float:
+    """What has been earned so far: an answer that awaits a mark adds nothing."""
+    return sum(each.score or 0.0 for each in exercises.values())

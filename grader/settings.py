@@ -2,11 +2,14 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from grader.errors import UserError
 
 LIBRARIES = ("numpy", "scipy", "sympy", "matplotlib", "tqdm")
+_Module = Annotated[str, msgspec.Meta(pattern=r"^[^\W\d]\w*\Z")]
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -26,10 +29,18 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 def libraries(path: Path) -> tuple[str, ...]:
     """What answers may import, besides Python's own modules."""
-    names = read_settings(path).get("libraries", list(LIBRARIES))
-    if not isinstance(names, list) or not all(str(name).isidentifier() for name in names):
-        raise UserError(
-            "In course.toml, `libraries` should list names as `import` takes them, such as "
-            '["numpy", "sklearn"].'
-        )
-    return tuple(map(str, names))
+    names = read_settings(path).get("libraries", LIBRARIES)
+    problem = 'should list names as `import` takes them, such as ["numpy", "sklearn"].'
+    return tuple(checked(names, list[_Module], "libraries", problem))
+
+
+def checked(value: Any, kind: Any, where: str, problem: str) -> Any:
+    """One setting at a time, since msgspec's own messages leave out the keys of a table."""
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise fault(where, problem) from error
+
+
+def fault(where: str, problem: str) -> UserError:
+    return UserError(f"In course.toml, `{where}` {problem}")

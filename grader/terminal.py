@@ -53,10 +53,9 @@ def summarise(outcome: Outcome) -> None:
         console.print(table)
     by_cause = defaultdict(list)
     for student in results.students:
-        if student.attention or student.status in ("unreadable", "grader_fault"):
-            by_cause["; ".join(student.attention or student.notes)].append(
-                student.name or student.id
-            )
+        if student.is_flagged:
+            cause = "; ".join(student.attention or student.notes)
+            by_cause[cause].append(student.name or student.id)
     waiting = [
         f"{first}{f' and {len(rest)} more' if rest else ''}: {cause}"
         for cause, (first, *rest) in by_cause.items()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager
 from functools import cache, partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -112,7 +113,8 @@ def grading(course, id=FIRST, isolation="sandbox", **options):
             content = raw(notebook) if isinstance(notebook, dict) else notebook
             files = ({} if content is None else {f"{id}.ipynb": content}) | (beside or {})
             handin = Handin("aquill", tuple(File(n, partial(files.get, n)) for n in files))
-            return grader.grade(handin, unpack(handin.files))
+            result, autograded = grader.grade(handin, unpack(handin.files))
+            return SimpleNamespace(result=result, files=autograded)
 
         yield grade
 

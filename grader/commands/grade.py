@@ -32,7 +32,7 @@ def grade_class(
     with closing(launcher_for("sandbox" if sandbox else "none")) as launcher:
         # Imported only now, while the sandbox's server is warming up on another core.
         from grader.commands.export import check_settings, publish, start_history
-        from grader.gradebook.batch import Source, forget, grade_all
+        from grader.gradebook.batch import Source, grade_all
         from grader.gradebook.opening import open_ledger
         from grader.intake.assignment import Assignment
         from grader.intake.choosing import require_right_lesson
@@ -49,9 +49,7 @@ def grade_class(
             )
             handins = download.handins
             if forget_others:
-                forget(
-                    ledger, ledger.entries().keys() - {each.id for each in handins if each.files}
-                )
+                ledger.forget(ledger.entries().keys() - {each.id for each in handins if each.files})
             before = ledger.entries()
             start_history(request, ledger, before)
             kept = grade_all(
@@ -66,7 +64,7 @@ def grade_class(
                 # Only a roster can say that somebody who handed in nothing has left the class.
                 if (roster if entry.result.status == "missing" else entry.source == source.path)
             ]
-            forget(ledger, gone)
+            ledger.forget(gone)
             outcome = publish(request, ledger, ledger.entries(), roster, download.strays)
     return replace(outcome, unchanged=kept)
 

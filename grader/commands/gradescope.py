@@ -23,7 +23,7 @@ def run(root: Path, lesson: str) -> None:
 
         assignment = Assignment(Course(root / "source/course"), lesson)
         handin = Handin("student", tuple(folder_files(root / "submission")))
-        result = Grader(assignment, launcher, [root]).grade(handin, unpack(handin.files)).result
+        result, _ = Grader(assignment, launcher, [root]).grade(handin, unpack(handin.files))
     if result.status == "grader_fault":
         # Gradescope reports a run without results as its own failure, not as the student's zero.
         raise GraderFault("; ".join(result.attention))
@@ -33,7 +33,7 @@ def run(root: Path, lesson: str) -> None:
 
 def _results(result: StudentResult, written: set[str]) -> dict[str, Any]:
     heading = ["Nothing was graded. Put this right and submit again:"] * (result.score is None)
-    if any(each.outcome == "held" for each in result.exercises.values()):
+    if result.is_held:
         heading = ["This score is not final. Ask your instructor to look at the held answers."]
     return {
         # The format has no way to say "no score", so the status is given beside the 0.

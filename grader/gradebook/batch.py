@@ -1,6 +1,6 @@
 """Grade many hand-ins on all cores, skipping those already done, and record each as it ends."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -51,7 +51,7 @@ def grade_all(
             and old.method.startswith(grader.method)
             and old.result.score is not None
             # No fingerprint covers what holds an answer, such as a library that is absent.
-            and all(each.outcome != "held" for each in old.result.exercises.values())
+            and not old.result.is_held
             and all(path.is_file() for path in notebooks)
         )
 
@@ -65,17 +65,16 @@ def grade_all(
         files = contents.fingerprint()
         if old and not force and is_done(old, files):
             return _received(replace(old, unread=""), handin, source, old), None, False
-        graded = grader.grade(handin, contents)
-        result = graded.result
+        result, autograded = grader.grade(handin, contents)
         was_read = old and old.result.score is not None and old.files != files
         if old and was_read and result.status == "unreadable":
             earlier = replace(old.result, name=_name(handin, source, old))
             return replace(old, result=earlier, unread="; ".join(result.notes)), None, True
         entry = Entry(result, files, assignment.version, grader.method)
         if result.score is not None:
-            answers = fingerprints(assignment, graded.files, result.exercises, files)
+            answers = fingerprints(assignment, autograded, result.exercises, files)
             entry = replace(entry, answers=answers)
-        return _received(entry, handin, source, old), graded.files, True
+        return _received(entry, handin, source, old), autograded, True
 
     kept, pool = 0, ThreadPoolExecutor(jobs)
     try:
@@ -120,11 +119,3 @@ def _received(entry: Entry, handin: Handin, source: Source, old: Entry | None) -
         origin=source.origins.get(handin.id, ""),
         received=notes,
     )
-
-
-def forget(ledger: Ledger, students: Iterable[str]) -> None:
-    """Drop these students' results. Any manual marks stay, in case their work comes back."""
-    assignment = ledger.assignment
-    for student, entry in ledger.entries(list(students)).items():
-        ledger.forget(entry)
-        replace_folder(autograded_folder(assignment.course, student, assignment.id), {})

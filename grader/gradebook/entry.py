@@ -1,12 +1,9 @@
 """What is stored about one student's work on one lesson, beside nbgrader's own rows."""
 
-import json
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any
 
 from grader.gradebook.fingerprints import Seen
-from grader.results import ExerciseResult, StudentResult
+from grader.results import StudentResult
 
 
 @dataclass(frozen=True)
@@ -32,22 +29,3 @@ class Entry:
 
     def seen(self, key: str) -> Seen:
         return self.answers.get(key) or Seen(files=self.files)
-
-
-def dumps(entry: Entry) -> str:
-    return json.dumps(
-        entry, default=lambda x: x.isoformat() if isinstance(x, datetime) else vars(x)
-    )
-
-
-def from_data(data: dict[str, Any]) -> Entry:
-    def tuples(data: dict[str, Any]) -> dict[str, Any]:
-        return {key: tuple(x) if isinstance(x, list) else x for key, x in data.items()}
-
-    entry = tuples(data)
-    result = tuples(entry["result"])
-    result["exercises"] = {k: ExerciseResult(**tuples(x)) for k, x in result["exercises"].items()}
-    result["submitted"] = result["submitted"] and datetime.fromisoformat(result["submitted"])
-    entry["result"] = StudentResult(**result)
-    entry["answers"] = {key: Seen(**each) for key, each in entry["answers"].items()}
-    return Entry(**entry)

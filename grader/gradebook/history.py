@@ -1,6 +1,5 @@
 """Each total that a student has had, and why it moved."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +9,7 @@ import sqlalchemy as sa
 
 from grader.gradebook.entry import Entry
 from grader.gradebook.schema import HISTORY
+from grader.gradebook.stored import dumps, loads
 from grader.results import Change, StudentResult
 
 
@@ -70,10 +70,10 @@ class History:
         with self._engine.begin() as db:
             latest = {row.student: row for row in db.execute(self._rows)}
             for student, total in totals.items():
-                row, content = latest.get(student), json.dumps(vars(total))
+                row, content = latest.get(student), dumps(total)
                 if row and row.total == content:
                     continue
-                change = _change(Total(**json.loads(row.total)), total) if row else ""
+                change = _change(loads(Total, row, "total"), total) if row else ""
                 if row and not change:
                     # So that the next move is not put down to what made no difference.
                     db.execute(HISTORY.update().filter_by(id=row.id), {"total": content})

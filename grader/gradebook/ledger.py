@@ -1,6 +1,5 @@
 """Record each student in one transaction, and read the class back with its manual marks."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -8,14 +7,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from grader.gradebook import marks
-from grader.gradebook.autograded import read_notebooks
-from grader.gradebook.entry import Entry, dumps, from_data
+from grader.gradebook.autograded import autograded_folder, read_notebooks, replace_folder
+from grader.gradebook.entry import Entry
 from grader.gradebook.fingerprints import fingerprints
 from grader.gradebook.formgrader import Formgrader
 from grader.gradebook.history import History
 from grader.gradebook.manual_marks import describe, with_manual_marks
 from grader.gradebook.migration import migrate
 from grader.gradebook.schema import FORMAT, RESULTS, sync
+from grader.gradebook.stored import dumps, loads
 from grader.intake.assignment import Assignment
 from grader.results import StudentResult
 
@@ -57,11 +57,14 @@ class Ledger:
             db.execute(RESULTS.insert(), key | {"format": FORMAT, "content": dumps(entry)})
             self._formgrader.show(db, entry, shown)
 
-    def forget(self, shown: Entry) -> None:
-        student = shown.result.id
-        with self._engine.begin() as db:
-            db.execute(RESULTS.delete().filter_by(assignment=self.assignment.id, student=student))
-            self._formgrader.show(db, Entry(StudentResult(student, "missing", None, 0)), shown)
+    def forget(self, students: Iterable[str]) -> None:
+        """Drop these students' results. Any manual marks stay, in case their work comes back."""
+        course, lesson = self.assignment.course, self.assignment.id
+        for student, shown in self.entries(list(students)).items():
+            with self._engine.begin() as db:
+                db.execute(RESULTS.delete().filter_by(assignment=lesson, student=student))
+                self._formgrader.show(db, Entry(StudentResult(student, "missing", None, 0)), shown)
+            replace_folder(autograded_folder(course, student, lesson), {})
 
     def entries(self, students: Sequence[str] | None = None) -> dict[str, Entry]:
         """By student. A submission that was removed with nbgrader's own tools is left out."""
@@ -76,7 +79,7 @@ class Ledger:
         chosen = sa.select(RESULTS).filter_by(assignment=self.assignment.id)
         if students is not None:
             chosen = chosen.where(RESULTS.c.student.in_(students))
-        return {row.student: from_data(json.loads(row.content)) for row in db.execute(chosen)}
+        return {row.student: loads(Entry, row, "content") for row in db.execute(chosen)}
 
     def marked(self, entries: Mapping[str, Entry]) -> list[StudentResult]:
         """The results as they stand now, with manual marks, extra credit and comments."""

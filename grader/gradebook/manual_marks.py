@@ -7,7 +7,7 @@ from grader.gradebook.entry import Entry
 from grader.gradebook.fingerprints import cell_key
 from grader.gradebook.marks import Mark
 from grader.intake.assignment import Assignment, Scored
-from grader.results import ExerciseResult, StudentResult
+from grader.results import ExerciseResult, StudentResult, total
 
 
 def with_manual_marks(
@@ -28,7 +28,7 @@ def with_manual_marks(
     return replace(
         result,
         status="needs_marking" if awaited else "graded",
-        score=round(sum(each.score or 0.0 for each in exercises.values()), 2),
+        score=round(total(exercises), 2),
         max_score=assignment.max_score,
         notes=result.notes + (unread,) * bool(entry.unread),
         attention=result.attention + doubts,

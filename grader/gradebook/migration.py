@@ -1,21 +1,25 @@
 """Bring one assignment's stored results from format 1 to the present one."""
 
-import json
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
 from grader.errors import UserError
 from grader.gradebook import marks
 from grader.gradebook.autograded import read_notebooks
-from grader.gradebook.entry import Entry, dumps, from_data
+from grader.gradebook.entry import Entry
 from grader.gradebook.fingerprints import Seen, cell_key, fingerprints
 from grader.gradebook.schema import FORMAT, GRADES, RESULTS
+from grader.gradebook.stored import dumps, loads
 from grader.intake.assignment import Assignment
 
 # Format 1 had only this note for `StudentResult.undated`.
 _UNDATED = "the download did not say when this was handed in"
+
+
+class _Dropped(TypedDict):
+    rewritten: list[str]
 
 
 def migrate(db: Any, assignment: Assignment) -> bool:
@@ -24,9 +28,8 @@ def migrate(db: Any, assignment: Assignment) -> bool:
         raise UserError("gradebook.db was written by a newer logitlab. Upgrade this one.")
     rows = db.execute(sa.select(RESULTS).filter_by(assignment=assignment.id, format=1)).all()
     for row in rows:
-        data = json.loads(row.content)
-        rewritten = data.pop("rewritten")
-        entry = from_data(data | {"answers": {}})
+        rewritten = loads(_Dropped, row, "content")["rewritten"]
+        entry = loads(Entry, row, "content", answers={})
         result = replace(entry.result, undated=_UNDATED in entry.received)
         entry = replace(entry, result=result)
         if result.score is not None:

@@ -57,6 +57,22 @@ def safe_id(text: str) -> str:
     return re.sub(r"^\.", "_", text.encode()[:120].decode(errors="ignore")) or "_"
 
 
+def unused_id(text: str, taken: set[str]) -> str:
+    """A safe id that differs from those `taken` by more than its case, and then joins them."""
+    student = safe_id(text)
+    while student.casefold() in taken:
+        student += "_"
+    taken.add(student.casefold())
+    return student
+
+
+def unique_ids(owners: Iterable[str]) -> dict[str, str]:
+    """Ids that need no change go first, so that an altered one can never take their place."""
+    taken: set[str] = set()
+    in_order = sorted(owners, key=lambda owner: (safe_id(owner) != owner, owner))
+    return {owner: unused_id(owner, taken) for owner in in_order}
+
+
 def is_archive_name(name: str) -> bool:
     return bool(re.search(rf"{_ARCHIVE}$", name, re.IGNORECASE))
 
@@ -89,14 +105,7 @@ def by_student(files: Iterable[File]) -> list[Handin]:
         groups[owner if rest else _EXTENSIONS.sub("", owner)].append(
             replace(file, name=rest or owner)
         )
-    handins: dict[str, Handin] = {}
-    # Ids that need no change go first, so that an altered one can never take their place.
-    for owner in sorted(groups, key=lambda owner: (safe_id(owner) != owner, owner)):
-        student = safe_id(owner)
-        while student.casefold() in handins:
-            student += "_"
-        handins[student.casefold()] = Handin(student, tuple(groups[owner]))
-    return list(handins.values())
+    return [Handin(id, tuple(groups[owner])) for owner, id in unique_ids(groups).items()]
 
 
 def from_submitted(folder: Path, student: str) -> Handin:

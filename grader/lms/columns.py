@@ -18,12 +18,7 @@ _IF_ABSENT = (
 _NUMBER = re.compile(r"(?P<whole>\d+|\d{1,3}(?:[.,]\d{3})+)(?:[.,](?P<fraction>\d\d?|0{4,}))?")
 
 
-def choose_column(roster: Roster, lesson_id: str, title: str, column: str | None = None) -> str:
-    """The heading of the column that `fill_sheet` will fill."""
-    return find_column(roster, lesson_id, title, column).heading
-
-
-def find_column(roster: Roster, lesson_id: str, title: str, wanted: str | None) -> Column:
+def choose_column(roster: Roster, lesson_id: str, title: str, wanted: str | None) -> Column:
     if wanted:
         found = _named(roster, wanted)
     elif roster.system == "moodle":

@@ -1,16 +1,18 @@
 """Read and check `course.toml`."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
-from difflib import get_close_matches
+from datetime import date, datetime, time
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from grader.errors import UserError
-from grader.settings import read_settings
+from msgspec import Meta
+
+from grader.lms.text import suggestion
+from grader.settings import checked, fault, read_settings
 
 COURSE_TOML = """\
 # The course's settings. Nothing is in force until you remove the `#` before it.
@@ -44,9 +46,8 @@ COURSE_TOML = """\
 # "d2l-31007" = "aquill"
 """
 
-_RATES = ("percent_per_day", "points_per_day")
-_LESSON_KEYS = ("due", *_RATES, "grace_minutes", "extensions", "days_late", "submitted")
-T = TypeVar("T")
+_Amount = Annotated[float, Meta(ge=0, lt=1e6)]
+_Id = int | Annotated[str, Meta(pattern=r"\S")]
 
 
 @dataclass(frozen=True)
@@ -55,82 +56,60 @@ class Policy:
 
     zone: ZoneInfo
     due: datetime
-    percent_per_day: float
-    points_per_day: float
-    grace: timedelta
-    extensions: Mapping[str, datetime]
-    days_late: Mapping[str, int]
-    submitted: Mapping[str, datetime]
+    percent_per_day: float = 0
+    points_per_day: float = 0
+    grace_minutes: float = 0
+    extensions: Mapping[str, datetime] = field(default_factory=dict)
+    days_late: Mapping[str, int] = field(default_factory=dict)
+    submitted: Mapping[str, datetime] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class CourseFile:
-    lessons: Mapping[str, Policy] = field(default_factory=dict)
-    owners: Mapping[str, str] = field(default_factory=dict)
+    lessons: Mapping[str, Policy]
+    owners: Mapping[str, str]
 
 
 def read_course_file(path: Path) -> CourseFile:
     settings = read_settings(path)
     _check_keys(settings, ("timezone", "libraries", "lessons", "owners"), "")
     zone = _zone(settings["timezone"]) if "timezone" in settings else None
-    lessons = _each(settings, "lessons", "", lambda value, where: _policy(value, where, zone))
-    return CourseFile(lessons, _each(settings, "owners", "", _id))
+    lessons = _each(partial(_policy, zone), settings.get("lessons", {}), "lessons")
+    return CourseFile(lessons, _each(_id, settings.get("owners", {}), "owners"))
 
 
-def fault(where: str, problem: str) -> UserError:
-    return UserError(f"In course.toml, `{where}` {problem}")
-
-
-def suggestion(typed: str, choices: Iterable[str]) -> str:
-    by_key = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(typed.casefold(), by_key, 1)
-    return f" Did you mean `{by_key[close[0]]}`?" if close else ""
-
-
-def _policy(value: Any, where: str, zone: ZoneInfo | None) -> Policy:
+def _policy(zone: ZoneInfo | None, value: Any, where: str) -> Policy:
+    readers: dict[str, Callable[[Any, str], Any]] = {
+        "due": _moment,
+        **dict.fromkeys(("percent_per_day", "points_per_day", "grace_minutes"), _amount),
+        "extensions": partial(_each, _moment),
+        "days_late": partial(_each, lambda days, where: math.ceil(_amount(days, where))),
+        "submitted": partial(_each, _moment),
+    }
     settings = _section(value, where)
-    prefix = f"{where}."
-    _check_keys(settings, _LESSON_KEYS, prefix)
+    _check_keys(settings, readers, f"{where}.")
     if zone is None:
         raise fault("timezone", 'is missing. Put a line such as timezone = "Europe/Lisbon" first.')
     if "due" not in settings:
         raise fault(where, "has no `due` date. Spell the lesson alike in all of its headings.")
-    if sum(rate in settings for rate in _RATES) != 1:
+    if ("percent_per_day" in settings) == ("points_per_day" in settings):
         raise fault(where, "needs either `percent_per_day` or `points_per_day`.")
-    percent, points, grace = (
-        _amount(settings.get(key, 0), prefix + key) for key in (*_RATES, "grace_minutes")
-    )
-    due = _moment(settings["due"], prefix + "due")
-    return Policy(
-        zone,
-        due,
-        percent,
-        points,
-        timedelta(minutes=grace),
-        _each(settings, "extensions", prefix, _moment),
-        _each(settings, "days_late", prefix, _days),
-        _each(settings, "submitted", prefix, _moment),
-    )
+    return Policy(zone, **{key: readers[key](x, f"{where}.{key}") for key, x in settings.items()})
 
 
-def _check_keys(settings: Mapping[str, Any], known: tuple[str, ...], prefix: str) -> None:
+def _check_keys(settings: Mapping[str, Any], known: Collection[str], prefix: str) -> None:
     for key in settings:
         if key not in known:
             hint = suggestion(key, known) or f" Here you can set {', '.join(known)}."
             raise fault(prefix + key, f"is not a setting.{hint}")
 
 
-def _each(
-    settings: Mapping[str, Any], key: str, prefix: str, read: Callable[[Any, str], T]
-) -> dict[str, T]:
-    section = _section(settings.get(key, {}), prefix + key)
-    return {name: read(value, f"{prefix}{key}.{name}") for name, value in section.items()}
+def _each(read: Callable[[Any, str], Any], value: Any, where: str) -> dict[str, Any]:
+    return {name: read(x, f"{where}.{name}") for name, x in _section(value, where).items()}
 
 
-def _section(value: Any, where: str) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise fault(where, f"should be a section, headed [{where}].")
-    return value
+def _section(value: Any, where: str) -> Any:
+    return checked(value, dict, where, f"should be a section, headed [{where}].")
 
 
 def _zone(name: Any) -> ZoneInfo:
@@ -157,17 +136,10 @@ def _moment(value: Any, where: str) -> datetime:
     return datetime.combine(moment, time(23, 59)) if len(text) <= len("2027-03-01") else moment
 
 
-def _amount(value: Any, where: str) -> float:
-    if type(value) not in (int, float) or not 0 <= value < 1e6:
-        raise fault(where, f"is {value!r}. Write a plain number, 0 or more.")
-    return float(value)
-
-
-def _days(value: Any, where: str) -> int:
-    return math.ceil(_amount(value, where))
+def _amount(value: Any, where: str) -> Any:
+    return checked(value, _Amount, where, f"is {value!r}. Write a plain number, 0 or more.")
 
 
 def _id(value: Any, where: str) -> str:
-    if type(value) not in (str, int) or not str(value).strip():
-        raise fault(where, "should be an id from the roster, with quotes around both ids.")
-    return str(value).strip().removeprefix("#")
+    problem = "should be an id from the roster, with quotes around both ids."
+    return str(checked(value, _Id, where, problem)).strip().removeprefix("#")

@@ -16,7 +16,8 @@ from grader.intake.handins import (
     by_student,
     folder_files,
     is_archive_name,
-    safe_id,
+    unique_ids,
+    unused_id,
 )
 from grader.lms.attempts import latest_attempt
 from grader.lms.matching import match
@@ -120,9 +121,8 @@ def _from_lms(files: Sequence[File], roster: Roster | None) -> Download | None:
     for upload in uploads:
         groups[upload.id].append(upload)
     handins, origins = [], {}
-    taken: set[str] = set()
-    for owner in sorted(groups, key=lambda owner: (safe_id(owner) != owner, owner)):
-        handin, origin = latest_attempt(_unused(owner, taken), groups[owner])
+    for owner, id in unique_ids(groups).items():
+        handin, origin = latest_attempt(id, groups[owner])
         handins.append(handin)
         if origin:
             origins[handin.id] = origin
@@ -155,7 +155,7 @@ def with_roster(download: Download, roster: Roster) -> Download:
     taken = {handin.id.casefold() for handin in handins}
     unsure = ("some work may be this student's, but its owner has not been settled",)
     handins += [
-        Handin(_unused(s.ids[0], taken), name=s.name, notes=unsure if s in suspects else ())
+        Handin(unused_id(s.ids[0], taken), name=s.name, notes=unsure if s in suspects else ())
         for s in roster.students
         if s not in placed
     ]
@@ -164,11 +164,3 @@ def with_roster(download: Download, roster: Roster) -> Download:
         advice = _NOBODY_FITS.get(download.system or "", "check that both are for the same class")
         strays.insert(0, f"Nobody in the download is in {roster.table.path.name}: {advice}.")
     return replace(download, handins=handins, strays=strays + download.strays)
-
-
-def _unused(student: str, taken: set[str]) -> str:
-    student = safe_id(student)
-    while student.casefold() in taken:
-        student += "_"
-    taken.add(student.casefold())
-    return student

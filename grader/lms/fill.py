@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from grader.lms.columns import find_column, maximum
+from grader.lms.columns import choose_column, maximum
 from grader.lms.matching import match
 from grader.lms.model import Roster
 from grader.lms.text import listing, squash
@@ -29,7 +29,7 @@ class FilledSheet:
 
 def fill_sheet(roster: Roster, results: ClassResult, column: str | None = None) -> FilledSheet:
     table = roster.table
-    target = find_column(roster, results.lesson, results.title, column)
+    target = choose_column(roster, results.lesson, results.title, column)
     out_of = maximum(target)
     work = {result.id: result for result in results.students if result.status != "missing"}
     matches = match(roster, {result.id: result.name for result in work.values()})

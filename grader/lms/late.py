@@ -8,10 +8,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from grader.lms.course_file import Policy, fault, read_course_file, suggestion
+from grader.exercises.naming import lessons_named
+from grader.lms.course_file import Policy, read_course_file
 from grader.lms.model import label
-from grader.lms.text import listing, resembles, spellings, squash
+from grader.lms.text import index, listing, resembles, spellings, squash, suggestion
 from grader.results import ClassResult, StudentResult
+from grader.settings import fault
 
 _TABLES = ("extensions", "days_late", "submitted")
 
@@ -39,23 +41,17 @@ def apply_late_policy(course_toml: Path, results: ClassResult) -> ClassResult:
 
 
 def _section_for(lesson: str, keys: list[str], solutions: Path) -> str | None:
-    found = [key for key in keys if _names_lesson(key, lesson)]
+    known = sorted({lesson, *(path.name for path in solutions.glob("*"))})
+    found = [key for key in keys if lesson in lessons_named(key, known)]
     if len(found) > 1:
         raise fault(f"lessons.{found[1]}", f"is the same lesson as `lessons.{found[0]}`.")
     if found or not solutions.is_dir():
         return next(iter(found), None)
     # A misspelt lesson would otherwise waive every penalty without a word.
-    known = [lesson, *(path.name for path in solutions.iterdir())]
     for key in keys:
-        if not any(_names_lesson(key, other) for other in known):
+        if not lessons_named(key, known):
             raise fault(f"lessons.{key}", f"is not a lesson.{suggestion(key, known)}")
     return None
-
-
-def _names_lesson(key: str, lesson: str) -> bool:
-    number = lesson.partition("_")[0]
-    same_number = key.isdecimal() and number.isdecimal() and int(key) == int(number)
-    return same_number or key.casefold() == lesson.casefold()
 
 
 def _with_table(policy: Policy, table: str, entries: Any) -> Policy:
@@ -68,13 +64,12 @@ def _by_id(
     """The entries by student id, and those that may be for someone who has yet to hand in."""
     # Only a roster lists students of whom the download has no trace.
     is_whole_class = any(s.status == "missing" and not s.submitted for s in students)
-    names = [(student, spellings(student.name)) for student in students] if entries else []
+    by_id = index(students, lambda student: [student.id.casefold()])
+    by_name = index(students, lambda student: spellings(student.name))
     resolved: dict[str, Any] = {}
     unknown = {}
     for key, value in entries.items():
-        found = [student for student in students if student.id.casefold() == key.casefold()]
-        name = squash(key)
-        found = found or [student for student, spelt in names if name in spelt]
+        found = by_id.get(key.casefold()) or by_name.get(squash(key))
         if not found and not is_whole_class:
             unknown[key] = value
             continue
@@ -132,7 +127,7 @@ def _apply(policy: Policy, where: str, student: StudentResult) -> StudentResult:
         days, when = policy.days_late[student.id], ""
     elif submitted:
         submitted = _local(submitted, policy)
-        days = _days_late(submitted, due, policy.grace)
+        days = _days_late(submitted, due, policy.grace_minutes)
         when = f" (on {_shown(submitted)}; {deadline} was {_shown(due)})"
         if days and student.undated and student.id not in policy.submitted:
             return _hold(student, _ask_for_time(policy, where, student))
@@ -184,8 +179,8 @@ def _local(moment: datetime, policy: Policy) -> datetime:
     return moment.replace(second=0, microsecond=0)
 
 
-def _days_late(submitted: datetime, due: datetime, grace: timedelta) -> int:
-    if submitted.timestamp() - due.timestamp() <= grace.total_seconds():
+def _days_late(submitted: datetime, due: datetime, grace_minutes: float) -> int:
+    if submitted.timestamp() - due.timestamp() <= 60 * grace_minutes:
         return 0
     # Times in one zone subtract by the wall clock, so a day is a day when the clocks change too.
     return max(1, math.ceil((submitted - due) / timedelta(days=1)))

@@ -5,12 +5,12 @@ Only an id and a name go in, so reading a download and filling a sheet later dec
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from grader.lms.brightspace import ID_PREFIX
 from grader.lms.model import Roster, Student, label
-from grader.lms.text import id_key, listing, resembles, spellings, squash
+from grader.lms.text import id_key, index, listing, resembles, spellings, squash
 
 Index = dict[str, list[Student]]
 
@@ -27,9 +27,9 @@ class Match:
 
 def match(roster: Roster, names: Mapping[str, str]) -> dict[str, Match]:
     """`names` maps the id of each piece of work to the name that came with it, if any."""
-    by_id = _index(roster, _id_keys)
-    by_group = _index(roster, lambda student: [_group_key(student.group)])
-    by_name = _index(roster, _name_keys)
+    by_id = index(roster.students, _id_keys)
+    by_group = index(roster.students, lambda student: [_group_key(student.group)])
+    by_name = index(roster.students, _name_keys)
     owners = {work.casefold(): owner for work, owner in roster.owners.items()}
     anonymous = squash(roster.anonymous)
     names = {work: "" if squash(name) == anonymous else name for work, name in names.items()}
@@ -146,14 +146,6 @@ def _without_rivals(
 def _settle(work: str, owner: str) -> str:
     line = f'"{work}" = "{owner}"'
     return f"say whose it is under `[owners]` in course.toml, with a line such as `{line}`"
-
-
-def _index(roster: Roster, keys: Callable[[Student], Iterable[str]]) -> Index:
-    index: Index = defaultdict(list)
-    for student in roster.students:
-        for key in set(keys(student)) - {""}:
-            index[key].append(student)
-    return index
 
 
 def _id_keys(student: Student) -> list[str]:

@@ -2,9 +2,14 @@
 
 import re
 import unicodedata
-from difflib import SequenceMatcher
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from difflib import SequenceMatcher, get_close_matches
+from typing import TypeVar
 
 from grader.intake.handins import safe_id
+
+T = TypeVar("T")
 
 
 def words(text: str) -> list[str]:
@@ -37,6 +42,21 @@ def id_key(student: str) -> str:
     """An id without the zeros that spreadsheets drop, or the `_` that made it unique."""
     key = safe_id(student).casefold().rstrip("_")
     return key.lstrip("0") if key.isdecimal() else key
+
+
+def index(students: Iterable[T], keys: Callable[[T], Iterable[str]]) -> dict[str, list[T]]:
+    """Everyone who goes by each key, so that a namesake is never overlooked."""
+    found = defaultdict(list)
+    for student in students:
+        for key in set(keys(student)) - {""}:
+            found[key].append(student)
+    return found
+
+
+def suggestion(typed: str, choices: Iterable[str]) -> str:
+    by_key = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(typed.casefold(), by_key, 1)
+    return f" Did you mean `{by_key[close[0]]}`?" if close else ""
 
 
 def listing(items: list[str], most: int = 8) -> str:

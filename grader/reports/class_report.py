@@ -31,7 +31,7 @@ def class_report(
         rates=[summary.rate(item, scored) for item in results.items],
         mistakes=summary.named_mistakes(results.items, scored),
         unrecognised=summary.unrecognised(results.items, scored),
-        flagged=[student for student in by_urgency if _is_flagged(student)],
+        flagged=[student for student in by_urgency if student.is_flagged],
         holds=summary.holds(results.items, scored),
         unmarked=[student for student in scored if _has_answer_to_mark(student)],
         missing=[student for student in students if student.status == "missing"],
@@ -45,7 +45,3 @@ def class_report(
 
 def _has_answer_to_mark(student: StudentResult) -> bool:
     return any(e.score is None and e.outcome != "held" for e in student.exercises.values())
-
-
-def _is_flagged(student: StudentResult) -> bool:
-    return bool(student.attention) or student.status in ("unreadable", "grader_fault")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from mimetypes import guess_type
@@ -19,7 +19,7 @@ from grader.intake.handins import Handin
 from grader.intake.repair import Repaired
 from grader.intake.unpacking import Contents
 from grader.kit.limits import NOTEBOOK_SECONDS
-from grader.results import ExerciseResult, Status, StudentResult
+from grader.results import ExerciseResult, Status, StudentResult, total
 from grader.sandbox.launch import Launcher
 from grader.sandbox.session import Session
 from grader.scoring.autograded import autograded
@@ -32,23 +32,16 @@ _FIRST_FIGURE = """
 from logitlab_kit import canvas
 canvas.live("", lambda ax, x: ax.plot([0, x]), x=canvas.Slider("", 0, 1, 1, 0.1))
 """
-
-
-@dataclass(frozen=True)
-class Graded:
-    """`files` is what the student's folder under `autograded/` should hold."""
-
-    result: StudentResult
-    files: dict[str, bytes] = field(default_factory=dict)
+# A result, and what the student's folder under `autograded/` should hold.
+Graded = tuple[StudentResult, dict[str, bytes]]
 
 
 @dataclass(frozen=True)
 class _Marked:
-    """One copy of one notebook. `tests` are by grade id, and `exercises` by item."""
+    """One copy of one notebook."""
 
     copy: Copy
     files: dict[str, bytes]
-    tests: dict[str, ExerciseResult]
     exercises: dict[str, ExerciseResult]
     transcript: Transcript
 
@@ -57,7 +50,7 @@ class _Marked:
         """The most that it may come to once a person has looked, then what it is sure of."""
         results = self.exercises.values()
         most = sum(each.max_score if each.score is None else each.score for each in results)
-        return most, sum(each.score or 0.0 for each in results)
+        return most, total(self.exercises)
 
 
 @cache
@@ -110,18 +103,20 @@ class Grader:
 
     def _ungraded(self, handin: Handin, status: Status, note: str, *attention: str) -> Graded:
         most = self.assignment.max_score
-        return Graded(StudentResult(handin.id, status, None, most, "", (note,), attention))
+        return StudentResult(handin.id, status, None, most, "", (note,), attention), {}
 
     def _grade(self, handin: Handin, contents: Contents) -> Graded:
         assignment, choice = self.assignment, choose(self.assignment, contents)
         files = {name: contents.files[name] for name in RECEIPTS if name in contents.files}
         exercises: dict[str, ExerciseResult] = {}
         for template in assignment.templates:
-            copies = [self._mark(template, copy, contents) for copy in choice.copies[template.name]]
+            scored = [each for each in assignment.scored if each.notebook == template.name]
+            copies = [self._mark(scored, copy, contents) for copy in choice.copies[template.name]]
             best = max(copies, key=lambda marked: marked.merit)
             _note_which(choice, template, best, copies)
             transcript = self._outputs(best)
-            notebook = autograded(template, best.copy.work, transcript, best.tests)
+            by_cell = {each.grade_id: best.exercises[each.item.name] for each in scored}
+            notebook = autograded(template, best.copy.work, transcript, by_cell)
             files[f"{template.name}.ipynb"] = json.dumps(notebook).encode()
             exercises |= best.exercises
             choice.notes += [*best.copy.work.notes, *notes_on(transcript)]
@@ -129,7 +124,7 @@ class Grader:
         result = StudentResult(
             handin.id,
             "needs_marking" if is_held else "graded",
-            sum(each.score or 0.0 for each in exercises.values()),
+            total(exercises),
             assignment.max_score,
             notes=tuple(dict.fromkeys(choice.notes)),
             attention=tuple(choice.attention),
@@ -138,10 +133,9 @@ class Grader:
         beside = assignment.support_files
         if assignment.lesson:  # The formgrader needs only the pictures.
             beside = {n: raw for n, raw in beside.items() if "image" in str(guess_type(n)[0])}
-        return Graded(result, beside | files)
+        return result, beside | files
 
-    def _mark(self, template: Template, copy: Copy, contents: Contents) -> _Marked:
-        scored = [each for each in self.assignment.scored if each.notebook == template.name]
+    def _mark(self, scored: Sequence[Scored], copy: Copy, contents: Contents) -> _Marked:
         files = files_beside(contents, copy) | self.assignment.support_files
         if self._scorer:
             by_name, transcript = self._scorer.score(copy.work, files)
@@ -149,7 +143,7 @@ class Grader:
         else:
             tests, transcript = score_plain(self.launcher, copy.work, files), {}
         exercises = {each.item.name: _with_answer(each, copy.work, tests) for each in scored}
-        return _Marked(copy, files, tests, exercises, transcript)
+        return _Marked(copy, files, exercises, transcript)
 
     def _outputs(self, marked: _Marked) -> Transcript:
         if self._scorer and not self.figures:

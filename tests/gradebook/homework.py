@@ -2,7 +2,6 @@
 
 import json
 from contextlib import contextmanager
-from types import SimpleNamespace
 
 from nbgrader import api
 
@@ -66,13 +65,12 @@ class StandIn:
             cells = {cell["id"]: cell["source"] for cell in json.loads(raw)["cells"]}
         except ValueError:
             status, note = ("unreadable", "it is truncated") if handin.files else ("missing", "")
-            result = StudentResult(handin.id, status, None, most, notes=(note,))
-            return SimpleNamespace(result=result, files={})
+            return StudentResult(handin.id, status, None, most, notes=(note,)), {}
         exercises = {each.item.name: self._judge(each, cells) for each in self.assignment.scored}
         score = sum(each.score or 0 for each in exercises.values())
         result = StudentResult(handin.id, "graded", score, most, exercises=exercises)
         files = {f"{template.name}.ipynb": raw for template in self.assignment.templates}
-        return SimpleNamespace(result=result, files=files)
+        return result, files
 
     def _judge(self, scored, cells):
         answer = "\n\n".join(cells.get(id, "").strip() for id in scored.answer_ids)

@@ -189,7 +189,7 @@ def choose(tmp_path, titles, column=None, maximum="10"):
         ["Quill, Ada", "4101"],
     ]
     _, sheet = invented.Invented({}, rows, "", []).write(tmp_path)
-    return choose_column(read_roster(sheet), "03_likelihood", "3. The log loss", column)
+    return choose_column(read_roster(sheet), "03_likelihood", "3. The log loss", column).heading
 
 
 @pytest.mark.parametrize("title", ["03_likelihood", "Lab 3: Likelihood", "LOG LOSS", "Lesson 03"])
