@@ -34,7 +34,7 @@ def export_class(request: Request) -> Outcome:
 def check_settings(request: Request, assignment: Assignment, roster: lms.Roster | None) -> None:
     """Fail now on whatever would otherwise fail only after the whole class had been graded."""
     require_nothing_to_lose(request.folder)
-    lms.apply_late_policy(request.course_file, _class(assignment, []))
+    _final(request, assignment, [])
     if roster and request.roster:
         lms.choose_column(roster, assignment.id, assignment.title, request.column)
         if request.roster.resolve().with_suffix("") == request.folder.resolve() / "upload":
@@ -51,12 +51,12 @@ def publish(
     strays: Sequence[str] = (),
 ) -> Outcome:
     out, notes = request.folder, []
-    results, version = _final(request, ledger, entries), ledger.assignment.version
+    students, set_aside = ledger.marked(entries)
+    results, version = _final(request, ledger.assignment, students), ledger.assignment.version
     moves = ledger.history.add(
         {s.id: Total.of(s, entries[s.id], version) for s in results.students}
     )
     changed = [f"{entries[m.student].result.name or m.student}: {m.text}" for m in moves]
-    set_aside = ledger.set_aside(entries)
     ledger.record_penalties(results.students)
     write_reports(results, out, strays, ledger.history.changes(), set_aside)
     written = {
@@ -88,19 +88,16 @@ def start_history(request: Request, ledger: Ledger, entries: Mapping[str, Entry]
         return
     # As they stood before any change to the lesson, which is a move of its own.
     as_graded = {id: replace(e, lesson=ledger.assignment.version) for id, e in entries.items()}
+    marked, _ = ledger.marked(as_graded)
     # course.toml may name a student who is only now being graded. `publish` reports real faults.
     with suppress(UserError):
-        students = [s for s in _final(request, ledger, as_graded).students if s.id in new]
+        students = [s for s in _final(request, ledger.assignment, marked).students if s.id in new]
         ledger.history.add(
             {s.id: Total.of(s, entries[s.id], entries[s.id].lesson) for s in students}
         )
 
 
-def _final(request: Request, ledger: Ledger, entries: Mapping[str, Entry]) -> ClassResult:
-    marked = _class(ledger.assignment, ledger.marked(entries))
-    return lms.apply_late_policy(request.course_file, marked)
-
-
-def _class(assignment: Assignment, students: Sequence[StudentResult]) -> ClassResult:
+def _final(request: Request, assignment: Assignment, students: list[StudentResult]) -> ClassResult:
     items = tuple(each.item for each in assignment.scored)
-    return ClassResult(assignment.id, assignment.title, items, tuple(students))
+    results = ClassResult(assignment.id, assignment.title, items, tuple(students))
+    return lms.apply_late_policy(request.course_file, results)

@@ -1,7 +1,7 @@
 """Record each student in one transaction, and read the class back with its manual marks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -81,26 +81,17 @@ class Ledger:
             chosen = chosen.where(RESULTS.c.student.in_(students))
         return {row.student: loads(Entry, row, "content") for row in db.execute(chosen)}
 
-    def marked(self, entries: Mapping[str, Entry]) -> list[StudentResult]:
-        """The results as they stand now, with manual marks, extra credit and comments."""
-        return [with_manual_marks(self.assignment, *each) for each in self._with_marks(entries)]
-
-    def set_aside(self, entries: Mapping[str, Entry]) -> list[str]:
-        """A sentence for each mark or comment that is kept but not applied."""
-        return [
-            describe(self.assignment, entry, mark)
-            for entry, _, stale in self._with_marks(entries)
-            for mark in stale
-        ]
-
-    def _with_marks(
-        self, entries: Mapping[str, Entry]
-    ) -> Iterator[tuple[Entry, list[marks.Mark], list[marks.Mark]]]:
+    def marked(self, entries: Mapping[str, Entry]) -> tuple[list[StudentResult], list[str]]:
+        """The results with their manual marks, and a sentence for each mark that is set aside."""
         with self._engine.connect() as db:
             in_force = _by_student(marks.in_force(db, self.assignment.id))
             aside = _by_student(marks.aside(db, self.assignment.id))
+        results, sentences = [], []
         for id, entry in entries.items():
-            yield entry, in_force[id], marks.unreplaced(aside[id], in_force[id])
+            stale = marks.unreplaced(aside[id], in_force[id])
+            results.append(with_manual_marks(self.assignment, entry, in_force[id], stale))
+            sentences += [describe(self.assignment, entry, mark) for mark in stale]
+        return results, sentences
 
     def record_penalties(self, results: Iterable[StudentResult]) -> None:
         with self._engine.begin() as db:

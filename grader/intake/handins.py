@@ -31,6 +31,13 @@ class File:
     name: str
     read: Callable[[], bytes]
 
+    @classmethod
+    def refused(cls, name: str, reason: str) -> "File":
+        def read() -> bytes:
+            raise Unreadable(reason)
+
+        return cls(name, read)
+
 
 @dataclass(frozen=True)
 class Handin:
@@ -113,7 +120,7 @@ def from_submitted(folder: Path, student: str) -> Handin:
     from nbgrader.utils import parse_utc
 
     if folder.is_symlink() or folder.parent.is_symlink():
-        return Handin(safe_id(student), (File(folder.name, partial(_refuse, "is a link")),))
+        return Handin(safe_id(student), (File.refused(folder.name, "is a link"),))
     files = {file.name: file for file in folder_files(folder)}
     stamp = files.get("timestamp.txt")
     handin = Handin(safe_id(student), tuple(files.values()))
@@ -124,10 +131,6 @@ def from_submitted(folder: Path, student: str) -> Handin:
     except (Unreadable, ValueError, OverflowError):
         return replace(handin, notes=("timestamp.txt does not hold a date, so it was ignored",))
     return replace(handin, submitted=moment.replace(tzinfo=UTC))
-
-
-def _refuse(reason: str) -> bytes:
-    raise Unreadable(reason)
 
 
 def require_inside(name: str) -> None:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from grader.errors import Unreadable
 from grader.intake.handins import File, Handin
 from grader.intake.unpacking import may_be_work, unpack
 from grader.lms.model import Upload
@@ -31,7 +30,8 @@ def latest_attempt(student: str, uploads: Sequence[Upload]) -> tuple[Handin, str
     last = (work or [upload for upload in uploads if upload.file] or uploads)[-1]
     handin, origin = _handin(student, attempts[last.attempt])
     if len({u.attempt for u in work}) > 1 and not all(u.submitted for u in work):
-        return replace(handin, files=(File(handin.files[0].name, _refuse_unordered),)), origin
+        why = "is one of several attempts whose dates cannot be read; keep only the latest"
+        return replace(handin, files=(File.refused(handin.files[0].name, why),)), origin
 
     beside = {u.file.name: u for u in uploads if u.file and u not in work}
     added = {name: upload for name, upload in beside.items() if upload.attempt != last.attempt}
@@ -74,7 +74,3 @@ def _completes(upload: Upload, handin: Handin) -> bool:
     ]
     used = rf"(?:import|from|%run) (?:[\w., ]{{0,80}}[., ])?(?:{'|'.join(modules)})\b"
     return bool(modules) and any(re.search(used.encode(errors="replace"), raw) for raw in before)
-
-
-def _refuse_unordered() -> bytes:
-    raise Unreadable("is one of several attempts whose dates cannot be read; keep only the latest")

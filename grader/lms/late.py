@@ -42,16 +42,15 @@ def apply_late_policy(course_toml: Path, results: ClassResult) -> ClassResult:
 
 def _section_for(lesson: str, keys: list[str], solutions: Path) -> str | None:
     known = sorted({lesson, *(path.name for path in solutions.glob("*"))})
-    found = [key for key in keys if lesson in lessons_named(key, known)]
+    named = {key: lessons_named(key, known) for key in keys}
+    found = [key for key in keys if lesson in named[key]]
     if len(found) > 1:
         raise fault(f"lessons.{found[1]}", f"is the same lesson as `lessons.{found[0]}`.")
-    if found or not solutions.is_dir():
-        return next(iter(found), None)
     # A misspelt lesson would otherwise waive every penalty without a word.
-    for key in keys:
-        if not lessons_named(key, known):
+    for key in found or (keys if solutions.is_dir() else []):
+        if not named[key] or (len(named[key]) > 1 and not key.isdecimal()):
             raise fault(f"lessons.{key}", f"is not a lesson.{suggestion(key, known)}")
-    return None
+    return next(iter(found), None)
 
 
 def _with_table(policy: Policy, table: str, entries: Any) -> Policy:

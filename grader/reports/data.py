@@ -2,10 +2,9 @@
 
 import csv
 import io
-import json
-from datetime import datetime
 from typing import Any
 
+from grader.gradebook.stored import dumps
 from grader.reports.wording import points
 from grader.results import ClassResult, StudentResult
 
@@ -34,16 +33,12 @@ def _as_text(cell: str) -> str:
 
 def results_json(results: ClassResult) -> str:
     """One student a line: easy to search, and far quicker to write than indented JSON."""
-    students = ",\n".join(_json(_student(student)) for student in results.students)
+    students = ",\n".join(dumps(_student(student)) for student in results.students)
     return (
-        f'{{"lesson": {_json(results.lesson)}, "title": {_json(results.title)},\n'
-        f'"items": {_json([vars(item) for item in results.items])},\n'
+        f'{{"lesson": {dumps(results.lesson)}, "title": {dumps(results.title)},\n'
+        f'"items": {dumps(results.items)},\n'
         f'"students": [\n{students}\n]}}\n'
     )
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, default=datetime.isoformat)
 
 
 def _student(student: StudentResult) -> dict[str, Any]:

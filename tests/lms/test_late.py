@@ -139,6 +139,9 @@ def test_moodle_without_its_worksheet_is_not_taken_to_be_on_time(apply, tmp_path
         ('due = "2027-03-13 23:59"', "", "no `due` date"),
         ("= 10", '= "10%"', "plain number"),
         ("= 10", "= -10", "plain number"),
+        ("= 10", "= nan", "plain number"),
+        ("= 15", "= 15\ndays_late.aquill = true", "days_late.aquill` is True"),
+        ("= 15", '= 15\n[owners]\n4101 = " "', "owners.4101` should be an id"),
         ("= 10", "= 10\npoints_per_day = 1", "either"),
         ("= 10", "= 10%", "not valid TOML.*line 4"),
         ("03_likelihood", "03_likelyhood", "Did you mean `03_likelihood`"),
@@ -153,6 +156,12 @@ def test_a_mistake_in_the_file_is_named(apply, old, new, message, tmp_path):
     namesake = StudentResult("aquill2", "missing", None, 20, "Ada Quill")
     with pytest.raises(UserError, match=message):
         apply(POLICY.replace(old, new), ada(), namesake)
+
+
+def test_a_name_that_several_lessons_begin_with_is_refused(apply, tmp_path):
+    (tmp_path / "solutions" / "week_2").mkdir(parents=True)
+    with pytest.raises(UserError, match="week` is not a lesson"):
+        apply(POLICY.replace("03_likelihood", "week"), ada(), lesson="week_1")
 
 
 @pytest.mark.parametrize(
