@@ -9,6 +9,7 @@ from typing import Any
 
 from grader import notebook_json
 from grader.errors import Unreadable, UserError
+from grader.exercises.naming import lessons_named
 from grader.files import files_under
 
 Cell = dict[str, Any]
@@ -60,10 +61,7 @@ class Course:
     def resolve(self, name: str) -> str:
         """The id of the lesson that `name` gives in full, or by its number."""
         ids = self.lesson_ids()
-        wanted = name.strip().rstrip("/\\").casefold().lstrip("0")
-        matches = [id for id in ids if id.casefold().lstrip("0") == wanted] or [
-            id for id in ids if id.partition("_")[0].lstrip("0") == wanted
-        ]
+        matches = lessons_named(name, ids)
         if len(matches) != 1:
             raise UserError(f"There is no one lesson {name!r}. Choose from: {', '.join(ids)}.")
         return matches[0]
