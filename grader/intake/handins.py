@@ -31,6 +31,13 @@ class File:
     name: str
     read: Callable[[], bytes]
 
+    @classmethod
+    def refused(cls, name: str, reason: str) -> "File":
+        def read() -> bytes:
+            raise Unreadable(reason)
+
+        return cls(name, read)
+
 
 @dataclass(frozen=True)
 class Handin:
@@ -55,6 +62,22 @@ def safe_id(text: str) -> str:
     text = unicodedata.normalize("NFC", text)
     text = re.sub(r'[<>"/\\:*?|\x00-\x1f\ud800-\udfff]', "_", text).strip()
     return re.sub(r"^\.", "_", text.encode()[:120].decode(errors="ignore")) or "_"
+
+
+def unused_id(text: str, taken: set[str]) -> str:
+    """A safe id that differs from those `taken` by more than its case, and then joins them."""
+    student = safe_id(text)
+    while student.casefold() in taken:
+        student += "_"
+    taken.add(student.casefold())
+    return student
+
+
+def unique_ids(owners: Iterable[str]) -> dict[str, str]:
+    """Ids that need no change go first, so that an altered one can never take their place."""
+    taken: set[str] = set()
+    in_order = sorted(owners, key=lambda owner: (safe_id(owner) != owner, owner))
+    return {owner: unused_id(owner, taken) for owner in in_order}
 
 
 def is_archive_name(name: str) -> bool:
@@ -89,14 +112,7 @@ def by_student(files: Iterable[File]) -> list[Handin]:
         groups[owner if rest else _EXTENSIONS.sub("", owner)].append(
             replace(file, name=rest or owner)
         )
-    handins: dict[str, Handin] = {}
-    # Ids that need no change go first, so that an altered one can never take their place.
-    for owner in sorted(groups, key=lambda owner: (safe_id(owner) != owner, owner)):
-        student = safe_id(owner)
-        while student.casefold() in handins:
-            student += "_"
-        handins[student.casefold()] = Handin(student, tuple(groups[owner]))
-    return list(handins.values())
+    return [Handin(id, tuple(groups[owner])) for owner, id in unique_ids(groups).items()]
 
 
 def from_submitted(folder: Path, student: str) -> Handin:
@@ -104,7 +120,7 @@ def from_submitted(folder: Path, student: str) -> Handin:
     from nbgrader.utils import parse_utc
 
     if folder.is_symlink() or folder.parent.is_symlink():
-        return Handin(safe_id(student), (File(folder.name, partial(_refuse, "is a link")),))
+        return Handin(safe_id(student), (File.refused(folder.name, "is a link"),))
     files = {file.name: file for file in folder_files(folder)}
     stamp = files.get("timestamp.txt")
     handin = Handin(safe_id(student), tuple(files.values()))
@@ -115,10 +131,6 @@ def from_submitted(folder: Path, student: str) -> Handin:
     except (Unreadable, ValueError, OverflowError):
         return replace(handin, notes=("timestamp.txt does not hold a date, so it was ignored",))
     return replace(handin, submitted=moment.replace(tzinfo=UTC))
-
-
-def _refuse(reason: str) -> bytes:
-    raise Unreadable(reason)
 
 
 def require_inside(name: str) -> None:
