@@ -24,6 +24,7 @@ class ExerciseResult:
 
     `outcome` is passed, wrong, unattempted, crashed or timed_out; a written answer is `written`
     or `unattempted`. `score` includes any manual mark, and is None while one is awaited.
+    `line` is the line of the answer's cell, from 1, that `message` points to.
     `example` is a visible case that failed, on several lines. Unrecognised wrong answers that
     behave alike have the same `behaviour`.
 
@@ -45,6 +46,7 @@ class ExerciseResult:
     comment: str = ""
     remedy: str = ""
     saved_check: str = ""
+    line: int | None = None
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ def _build(course: Course, lessons: Iterable[str], write: bool) -> list[Path]:
         else:
             write_whole(path, raw)
     # A kit counts as one thing.
-    named = (path.parent if path.parent.name == KIT else path for path in stale)
+    named = (next((p for p in path.parents if p.name == KIT), path) for path in stale)
     return [*dict.fromkeys(named), *unproved]
 
 

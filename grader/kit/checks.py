@@ -5,6 +5,7 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from . import history
@@ -46,9 +47,23 @@ def check(answer: Any) -> None:
     if verdict.outcome == "passed":
         print("\n".join([f"✓ {spec.name} passes.", *map(fill, _cautions(spec, report, seconds))]))
         return
+    verdict = explained(spec, namespace, report, verdict, history.source_of(spec.name))
     if verdict.outcome == "wrong":
         _draw(spec, namespace)
     raise CheckFailed(_explain(spec, verdict))
+
+
+def explained(
+    spec: Spec, namespace: Mapping[str, Any], report: Report, verdict: Verdict, source: str
+) -> Verdict:
+    """A failing verdict, with all that can be found out about its cause."""
+    from .tutor.diagnosis import diagnose, failing_prerequisite
+
+    is_tried = verdict.outcome != "unattempted"
+    if is_tried and (other := failing_prerequisite(shipped().specs, spec.name, namespace, source)):
+        message = f"It is built on `{other}`, which does not pass its own check. Mend that first."
+        return replace(verdict, mistake=None, message=message)
+    return diagnose(spec, namespace, report, verdict, source)
 
 
 def hint(answer: Any) -> None:

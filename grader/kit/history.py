@@ -48,6 +48,12 @@ def sources() -> list[str]:
     return list(map(unfolded, history.input_hist_raw)) if history else []
 
 
+def source_of(name: str) -> str:
+    """The latest cell that gave `name` a value, or tried to."""
+    found = (text for text in reversed(sources()) if any(name in s.binds for s in statements(text)))
+    return next(found, "")
+
+
 def cells() -> list[CodeCell]:
     return [CodeCell(statements(source), count=count) for count, source in enumerate(sources())]
 

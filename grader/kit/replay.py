@@ -5,6 +5,7 @@ import __future__
 import ast
 import importlib
 import inspect
+import linecache
 import os
 import re
 import runpy
@@ -34,13 +35,15 @@ class Action:
     """A statement to run. `result` is its cell's count, if its value is that cell's result.
 
     It may not replace the name in `keep`. With `stand_in`, the source is a reference answer: it
-    is run apart, and only that name is put in the notebook.
+    is run apart, and only that name is put in the notebook. `place` is its cell and the number of
+    lines above it there, if its text is to be kept as IPython keeps a cell's.
     """
 
     source: str
     result: int | None = None
     keep: str = ""
     stand_in: str = ""
+    place: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -136,9 +139,13 @@ def _compiled(action: Action) -> Any:
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
     mode = "exec" if action.result is None else "eval"
     code: Any = action.source
+    file = "<cell>"
+    if action.place:
+        code, file = "\n" * action.place[1] + code, "<cell {}#{}>".format(*action.place)
+        linecache.cache[file] = len(code), None, code.splitlines(keepends=True), file
     if MAY_NEED_REWRITING.search(code):
-        code = ast.fix_missing_locations(AsInOlderNumpy().visit(ast.parse(code, "<cell>", mode)))
-    return compile(code, "<cell>", mode, flags, dont_inherit=True)
+        code = ast.fix_missing_locations(AsInOlderNumpy().visit(ast.parse(code, file, mode)))
+    return compile(code, file, mode, flags, dont_inherit=True)
 
 
 def _awaited(coroutine: Any) -> Any:

@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from .plain import Opaque
+from .relations import relate
 from .spec import Report, Spec
 
 HINTS = {
@@ -16,8 +17,8 @@ HINTS = {
     "caller's data is damaged. Operators such as `+=` and assignment to `a[i]` work in place.",
     "memorised": "Your answer fits the visible examples but not other values of the same kind. "
     "It has to work out its result from what it is given.",
-    "notebook-global": "Your function reads data from the notebook instead of using its "
-    "arguments alone, so it gives that data's answer whatever it is asked.",
+    "notebook-global": "Your function reads data from the notebook. It has to work from its "
+    "arguments alone, whatever the notebook holds.",
     "size-hard-coded": "A size is written into your code as a number, so it suits only data of "
     "that size. Ask the arguments for their shape.",
     "scalars-only": "Your code handles one number at a time, but was given an array. A plain "
@@ -28,8 +29,8 @@ HINTS = {
     "SymPy's, such as `sp.exp` and `sp.log`.",
     "sympy-in-numpy": "SymPy's functions build formulas and do not work on arrays. In a function "
     "use NumPy's, such as `np.exp` and `np.log`.",
-    "broadcast": "The result has a row and a column for each entry that it should have. A column "
-    "of shape (m, 1) combined with an array of shape (m,) broadcasts to (m, m).",
+    "broadcast": "The result is a square table where a single row of values is wanted. Two "
+    "arrays were combined entry by entry: look at their shapes, and at the kind of product.",
     "extra-axis": "The result has an axis of length 1 too many. Shape (m, 1) is not shape (m,), "
     "and an array of one entry is not a plain number.",
     "not-whole": "Only a whole number can be right here, and your answer is not one.",
@@ -43,7 +44,6 @@ _FORMULAS = tuple(f" type {name}" for name in ("Add", "Mul", "Pow", "exp", "log"
 # Only these names are repeated: any other text could carry a hidden input.
 _ERROR_NAMES = {*vars(builtins), "LinAlgError", "AxisError", "UFuncTypeError", "SympifyError"}
 _ADVICE = {
-    "NameError": " It may rely on a cell that was deleted.",
     "LinAlgError": " A matrix that it solves with or inverts is singular, or is not square.",
     "OverflowError": " Python's own floats and `math` raise where NumPy would give inf.",
 }
@@ -56,7 +56,15 @@ def diagnose(
     if spec.kind == "question":
         return None, "That is not the answer. Read the question again, with the form it asks for."
     mistake = _name(spec, report, right, focus)
-    return mistake, HINTS[mistake] if mistake else _describe(spec, report, focus[0])
+    if mistake:
+        return mistake, HINTS[mistake]
+    shown = [i for i in range(spec.shown) if spec.cases[i].part == spec.cases[focus[0]].part]
+    got, wanted = ([side[i].value for i in shown] for side in (report.observations, spec.expected))
+    found = relate(spec, [spec.cases[i] for i in shown], got, wanted) if shown else None
+    # A number that came out of the answer could carry anything, so none is repeated here.
+    if found and not re.search(r"always|\d times", found.text):
+        return found.id, found.text
+    return None, _describe(spec, report, focus[0])
 
 
 def _name(spec: Spec, report: Report, right: list[bool], focus: list[int]) -> str | None:

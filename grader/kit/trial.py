@@ -123,6 +123,10 @@ class Trial:
         assert best
         return best
 
+    def restore(self, process: Process, name: str, attempt: Attempt) -> None:
+        """Bring a fresh process to the state in which this attempt found the answer."""
+        self._run(process, tuple(attempt.ran), name)
+
     def prerequisites(self, name: str) -> set[str]:
         """The other answers that the student's code for this one is built on."""
         steps = {step for plan in self.planner.states(name) for step in plan}
@@ -176,7 +180,8 @@ class Trial:
 
         def run(step: Step) -> Ran:
             keep = name if name and self.planner.is_usurper(step, name) else ""
-            action = Action(step.statement.source, step.result, keep)
+            place = step.cell, step.statement.lines[0]
+            action = Action(step.statement.source, step.result, keep, place=place)
             is_guess = step in guessed and name not in self.vouched
             ran = self._clock.run(partial(process.run, action), step, tuple(references), is_guess)
             for other in step.statement.binds & references.keys():

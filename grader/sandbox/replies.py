@@ -2,9 +2,11 @@
 
 import base64
 import json
+from dataclasses import replace
 from typing import Any
 
 from grader import limits
+from grader.kit.judge import Verdict
 from grader.kit.plain import decode, is_simple
 from grader.kit.replay import Ran
 from grader.kit.spec import Observation, Report
@@ -61,6 +63,19 @@ def report(reply: Any, cases: int) -> Report:
             observations = tuple(map(_observation, seen))
             return Report(observations, halt, _text(detail, 300), borrowed, literals, sizes, single)
     raise ValueError("not a report")
+
+
+def diagnosis(reply: Any, verdict: Verdict) -> Verdict:
+    """Only words are taken from it, and only if the visible cases fail. The mark stays."""
+    match reply:
+        case {"outcome": "passed" | "unattempted"}:
+            return verdict
+        case {"mistake": str() | None as id, "message": str(text), "line": int() | None as line}:
+            line = line if line is not None and 0 < line < 10**5 else None
+            return replace(
+                verdict, mistake=id and _text(id, 60), message=_text(text, 2000), line=line
+            )
+    raise ValueError("not a diagnosis")
 
 
 def _observation(data: Any) -> Observation:

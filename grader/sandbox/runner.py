@@ -1,6 +1,6 @@
 """Runs beside student code: execute statements and observe answers, on request.
 
-Nothing here is trusted. It holds no expected values, so lying gains it nothing.
+Nothing here is trusted. It holds no hidden expected value, so lying gains it nothing.
 """
 
 import base64
@@ -23,7 +23,7 @@ from grader.kit.leniency import lenient_libraries
 from grader.kit.observe import observe
 from grader.kit.plain import decode, encode
 from grader.kit.replay import Action, execute, fresh_namespace
-from grader.kit.spec import Case, flatten
+from grader.kit.spec import Case, Kind, flatten
 from grader.sandbox.outputs import Collector
 
 # Held by name, out of reach of a student's careless rebinding.
@@ -49,6 +49,9 @@ def load_kit(folder: Path, files: dict[str, str], imports: str) -> None:
     sys.path.insert(0, str(folder))
     os.chdir(folder)
     exec(imports, {})
+    if files:
+        importlib.import_module("logitlab_kit.tutor.diagnosis")
+        importlib.import_module("logitlab_kit.record").shipped()
     _OUTPUT.take()
 
 
@@ -77,7 +80,7 @@ class Runner:
         pid = _getpid()
         for line in self.requests:
             request = json.loads(line)
-            reply = self._observe(request) if "observe" in request else self._run(**request)
+            reply = getattr(self, f"_{request.pop('do')}")(**request)
             if _getpid() != pid:  # A copy made by the student's own `fork` must not answer too.
                 break
             self._reply(reply)
@@ -106,11 +109,20 @@ class Runner:
         builtins.__dict__.update(self.builtins)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
 
-    def _observe(self, request: dict[str, Any]) -> Any:
-        cases = [Case(*case) for case in decode(request["cases"])]
-        report = observe(self.namespace, request["observe"], request["kind"], cases)
+    def _observe(self, name: str, kind: Kind, cases: Any) -> Any:
+        report = observe(self.namespace, name, kind, [Case(*case) for case in decode(cases)])
         self._mend()
         return {"report": encode(flatten(report))}
+
+    def _diagnose(self, name: str, source: str, timed_out: bool) -> Any:
+        """What the student's own check would say, by the kit that they were given."""
+        checks = sys.modules["logitlab_kit.checks"]
+        spec, report = checks.shipped().specs[name], checks.Report(halt="timed_out")
+        if not timed_out:
+            report = checks.observe(self.namespace, name, spec.kind, spec.cases)
+        return vars(
+            checks.explained(spec, self.namespace, report, checks.judge(spec, report), source)
+        )
 
 
 def detach() -> tuple[IO[bytes], IO[bytes]]:

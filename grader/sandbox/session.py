@@ -11,7 +11,8 @@ from typing import Any, Self, TypeVar
 
 from grader import limits
 from grader.errors import GraderFault
-from grader.kit.limits import Budget
+from grader.kit.judge import Verdict
+from grader.kit.limits import ANSWER_SECONDS, Budget
 from grader.kit.plain import encode
 from grader.kit.replay import Action, Ran
 from grader.kit.spec import Case, Report, Spec
@@ -52,7 +53,7 @@ class Session:
         self._stop()
 
     def run(self, action: Action, seconds: float, figures: bool = False) -> Ran:
-        request = {"action": vars(action), "figures": figures}
+        request = {"do": "run", "action": vars(action), "figures": figures}
         self._revive()
         try:
             ran = self._ask(request, seconds, replies.ran)
@@ -67,12 +68,24 @@ class Session:
 
     def observe(self, spec: Spec, cases: Sequence[Case], seconds: float) -> Report:
         inputs = encode([(case.args, case.kwargs) for case in cases])
-        request = {"observe": spec.name, "kind": spec.kind, "cases": inputs}
+        request = {"do": "observe", "name": spec.name, "kind": spec.kind, "cases": inputs}
         self._revive()
         try:
             return self._ask(request, seconds, lambda reply: replies.report(reply, len(cases)))
         except _Halted as halted:
             return Report(halt=halted.args[0])
+
+    def diagnose(self, name: str, source: str, verdict: Verdict) -> Verdict:
+        """`verdict` with the message, mistake and line that the kit works out, if it manages to."""
+        is_late = verdict.outcome == "timed_out"
+        request = {"do": "diagnose", "name": name, "source": source, "timed_out": is_late}
+        self._revive()
+        try:
+            return self._ask(
+                request, ANSWER_SECONDS, lambda reply: replies.diagnosis(reply, verdict)
+            )
+        except _Halted:
+            return verdict
 
     def _ask(self, request: Any, seconds: float, read: Callable[[Any], T]) -> T:
         assert self._live

@@ -1,27 +1,31 @@
-"""Work out what is wrong with an answer, from its code and the visible cases. It sets no mark."""
+"""Put the findings about a failing answer into one message. Nothing here sets a mark."""
 
 import random
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from . import crashes, probes, wording
-from .bench import Bench, Endless, bench_for
+from .. import wording
+from ..cells import statements
+from ..fence import fenced
+from ..history import stopwatch
+from ..judge import Verdict, has_value, judge
+from ..limits import Budget
+from ..local import within
+from ..observe import observe, quiet
+from ..plain import numbers_in
+from ..relations import Finding, relate
+from ..spec import Known, Report, Spec
+from . import crashes, probes
+from .bench import Bench, Endless, bench_for, names_reached
 from .edits import KINDS, Edit
-from .fence import fenced
-from .history import stopwatch
-from .judge import Verdict, has_value
-from .limits import Budget
-from .local import within
-from .observe import quiet
-from .plain import numbers_in
-from .relations import Finding, relate
 from .repairs import Repair, Search
-from .spec import Known, Report, Spec
 
 SEARCH_SECONDS = 0.6
 # These say all that there is to say, whatever the code looks like.
@@ -56,6 +60,24 @@ def diagnose(
         np.random.set_state(seeds[1])
 
 
+def failing_prerequisite(
+    specs: Mapping[str, Spec], name: str, namespace: Mapping[str, Any], source: str = ""
+) -> str | None:
+    """Another exercise that this answer is built on, and that does not pass either."""
+    answer = namespace.get(name)
+    used = {each for statement in statements(source) for each in statement.reads}
+    if isinstance(answer, FunctionType):
+        used = set(names_reached(answer, answer.__globals__))
+    for other, spec in specs.items():
+        if other != name and other in used:
+            look = partial(observe, namespace, other, spec.kind, spec.cases)
+            report = within(Budget(SEARCH_SECONDS), look, Report(halt="timed_out"))
+            # One that fails only in a later part, such as the tails, is seldom the cause.
+            if not judge(spec, report).fraction:
+                return other
+    return None
+
+
 def _diagnose(
     bench: Bench, report: Report, verdict: Verdict, out_of_time: Callable[[], bool]
 ) -> Verdict:
@@ -79,7 +101,11 @@ def _diagnose(
     first = max(failing, key=lambda index: min(numbers_in(spec.expected[index].value).size, 3))
     order = [first, *(index for index in indices if index != first)]
     error = next((results[i] for i in failing if isinstance(results[i], BaseException)), None)
-    if isinstance(error, Endless) != (verdict.outcome == "timed_out"):
+    # If the copy does not behave as the answer did, nothing that it shows need be true.
+    raised = any(each.error for each in report.observations)
+    if isinstance(error, Endless) != (verdict.outcome == "timed_out") or (
+        error and report.observations and not raised
+    ):
         return verdict
     crash = _crash(bench, error) if error else None
 
@@ -175,9 +201,14 @@ def _pointing(bench: Bench, repair: Repair) -> Finding:
 
     first, *rest = sorted(repair.edits, key=lambda edit: getattr(edit.place, "lineno", 0))
     lead = "Two small changes would mend this." if rest else "One small change would mend this."
-    texts = [lead if repair.whole else "There seem to be two slips.", f"{where(first)} at {what(first)}"]
+    texts = [
+        lead if repair.whole else "There seem to be two slips.",
+        f"{where(first)} at {what(first)}",
+    ]
     for edit in rest:
-        texts.append(f"{'Then look' if where(edit) == where(first) else where(edit)} at {what(edit)}")
+        texts.append(
+            f"{'Then look' if where(edit) == where(first) else where(edit)} at {what(edit)}"
+        )
     if repair.then and not repair.whole:
         texts.append(f"As for the other: {repair.then.hint}")
     line = bench.piece_of(first.place).line_of(first.place)

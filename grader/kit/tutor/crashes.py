@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ..relations import Finding
 from .bench import FILE, Bench, Piece
-from .relations import Finding
 
 _MODULES = {"np": "numpy", "sp": "sympy", "plt": "matplotlib.pyplot", "math": "math"}
 _MODULES |= {name: name for name in ("numpy", "scipy", "sympy", "itertools")}

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from .cells import statements
-from .leniency import HELPERS
-from .observe import fresh_arguments
-from .plain import numbers_in, same, simplify
-from .spec import Case, Spec
+from ..cells import statements
+from ..leniency import HELPERS
+from ..observe import fresh_arguments
+from ..plain import numbers_in, same, simplify
+from ..spec import Case, Spec
 
 FILE = "<trial>"
 _MOST_TURNS, _LARGEST = 20_000, 3000

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ..judge import has_value
+from ..plain import numbers_in, same
+from ..relations import Finding, factor_clause, quantities, relate
+from ..spec import Case, Spec
 from .bench import Bench
 from .crashes import at_line, locate
-from .judge import has_value
-from .plain import numbers_in, same
-from .relations import Finding, factor_clause, quantities, relate
-from .spec import Case, Spec
 
 _TROUBLE = {
     "overflow": "overflows to infinity",

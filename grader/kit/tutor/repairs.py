@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..judge import has_value
+from ..plain import numbers_in, same
+from ..relations import quantities
+from ..spec import Known
 from .bench import Bench
 from .edits import KINDS, REVERSIBLE, Edit, edits
-from .judge import has_value
-from .plain import numbers_in, same
-from .relations import quantities
-from .spec import Known
 
 _RANKS = sorted({rank for rank, _ in KINDS.values()})
 _MOST_LEADS = 12

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from .cells import altered
+from ..cells import altered
 from .regrouping import regroupings
 
 Change = tuple[ast.AST, str, Any]

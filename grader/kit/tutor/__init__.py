@@ -1,0 +1,1 @@
+"""Work out what is wrong with an answer, from its code and the visible cases."""
