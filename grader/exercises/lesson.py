@@ -18,6 +18,7 @@ EARLIER = f"{KIT}.earlier"
 # In the metadata of a lesson whose exercises are copies of other lessons'.
 ASSEMBLED = "logitlab_assembled_from"
 SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.M | re.S)
+MARKER = re.compile(r"^ *### (BEGIN|END) SOLUTION\n?", re.M)
 
 
 def is_show(cell: Cell) -> bool:
@@ -158,7 +159,7 @@ class Lesson:
             if supplied := _from_earlier(statement):
                 yield from self.owner(supplied[0])._sources(supplied)
             else:
-                yield re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", statement.source)
+                yield MARKER.sub("", statement.source)
 
     @cached_property
     def _flat_program(self) -> list[Statement]:

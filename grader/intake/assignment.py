@@ -131,6 +131,13 @@ class Assignment:
                 continue
         return found
 
+    @cached_property
+    def hallmarks(self) -> dict[tuple[str, str], frozenset[str]]:
+        """What each of this assignment's notebooks has that no other assignment's has."""
+        own = {which: keys for which, keys in self.signatures.items() if which[0] == self.id}
+        others = [keys for which, keys in self.signatures.items() if which not in own]
+        return {which: keys.difference(*others) for which, keys in own.items()}
+
     def _template(self, path: Path) -> Template:
         solution = read_solution(path)
         master = with_hidden_tests(path, solution)

@@ -115,6 +115,11 @@ def _recognised(assignment: Assignment, cells: list[Cell]) -> tuple[str, str]:
     """The course's assignment and notebook that these cells are most like, or two blanks."""
     keys = signature(cells)
     which, known = max(assignment.signatures.items(), key=lambda each: len(each[1] & keys))
+    # A short homework with much of a lesson pasted into it is still the homework.
+    if which[0] != assignment.id:
+        for own, marks in assignment.hallmarks.items():
+            if 2 * len(marks & keys) > len(marks):
+                return own
     return which if known & keys else ("", "")
 
 

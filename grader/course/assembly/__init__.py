@@ -1,0 +1,1 @@
+"""Assemble a homework from the exercises of a course's lessons."""
