@@ -29,8 +29,7 @@ def declarations_for(
         joined.add(part, own - {name for name in asked if asked[name] is not lesson})
     if missing := sorted(in_notebook - joined.names):
         joined.add(program_of(f"from {declare.__name__} import {_PLACEHOLDER}"))
-    preamble = "\n".join(f"{name} = {_PLACEHOLDER}" for name in missing)
-    return joined.text(docstring, preamble), taken
+    return joined.text(docstring, *(f"{name} = {_PLACEHOLDER}" for name in missing)), taken
 
 
 def _excerpt(lesson: Lesson, names: list[str]) -> tuple[list[Statement], set[str]]:

@@ -4,11 +4,12 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from grader.kit.cells import ANY_NAME, Statement, statements
 
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_WIDTH = 100
+_WIDTH, _GAP = 100, "\n\n\n"
 
 
 def program_of(text: str) -> list[Statement]:
@@ -88,11 +89,16 @@ class Joined:
         self._taken |= self.names
         return names
 
-    def text(self, docstring: str, preamble: str = "") -> str:
+    def text(self, docstring: str, *preamble: str) -> str:
         imports = import_lines(each for each in self._statements if each.is_import)
-        blocks = [preamble, *(each.source for each in self._statements if not each.is_import)]
-        head = f'"""{docstring}"""\n\n{imports}'.strip()
-        return "\n\n\n".join([head, *filter(None, blocks)]) + "\n"
+        body = spaced([*preamble, *(s.source for s in self._statements if not s.is_import)])
+        return "\n\n".join(filter(None, [f'"""{docstring}"""', imports, body])) + "\n"
+
+
+def spaced(blocks: Iterable[str]) -> str:
+    """With blank lines around those that have several lines."""
+    runs = groupby(blocks, lambda block: "\n" in block)
+    return _GAP.join((_GAP if is_long else "\n").join(run) for is_long, run in runs)
 
 
 def import_lines(imports: Iterable[Statement]) -> str:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from grader.course.assembly.choice import Catalogue
 from grader.course.assembly.declarations import declarations_for
-from grader.course.assembly.excerpts import import_lines
+from grader.course.assembly.excerpts import import_lines, spaced
 from grader.course.assembly.plan import Piece, Plan, answer_cells
 from grader.course.assembly.prompts import loose_ends, prompt_of
 from grader.course.assembly.support import Support
@@ -56,7 +56,7 @@ def _notebook(id: str, pieces: Sequence[Piece], asked: Mapping[str, Lesson]) -> 
             cells += [*prompt_of(lesson, name), lesson.cell(name), lesson.cell(check_id(name))]
         else:
             supplied = list(group)
-            source = "\n\n\n".join(dict.fromkeys(piece.source.strip() for piece in supplied))
+            source = spaced(dict.fromkeys(piece.source.strip() for piece in supplied))
             names = ", ".join(f"`{name}`" for name in _names(supplied))
             cells.append(_text(f"The next cell gives you {names}. Run it as it is."))
             cells.append(_read_only(f"supplied-{len(cells)}", source))
@@ -74,8 +74,9 @@ def _notebook(id: str, pieces: Sequence[Piece], asked: Mapping[str, Lesson]) -> 
 
 def _fresh(cell: Cell, id: str) -> Cell:
     """With an id of its own, by which a hand-in is told from the lesson that it was copied from."""
-    unrun = {"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else {}
-    return cell | {"id": id, "source": source_of(cell).splitlines(keepends=True)} | unrun
+    if cell["cell_type"] == "code":
+        cell = cell | {"outputs": [], "execution_count": None}
+    return cell | {"id": id, "source": source_of(cell).splitlines(keepends=True)}
 
 
 def _text(source: str) -> Cell:

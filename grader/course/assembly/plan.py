@@ -90,10 +90,16 @@ class Plan:
             return self._ask(name)
         if self._asked.get(answer) is lesson:
             return self._ask(answer)
+        piece = Piece(lesson, MARKER.sub("", statement.source))
+        # An unedited copy stands for its original, which another exercise may need too.
+        for home in self._catalogue.homes(name) if lesson.is_assembled else ():
+            original = Piece(home, source_of(home.cell(name)))
+            if not home.is_assembled and not _differ(name, piece, original):
+                return self._need(home, name, len(_program(home)))
         if name == answer and self._can_import(lesson, name):
             return self._add(Piece(lesson, f"from {EARLIER} import {name}"), set(), at, set())
         used = set(statement.reads) - (statement.binds if statement.is_function else set())
-        return self._add(Piece(lesson, MARKER.sub("", statement.source)), used, at, set())
+        return self._add(piece, used, at, set())
 
     def _can_import(self, lesson: Lesson, name: str) -> bool:
         """Whether the kit can hold this answer: with none that is asked for, and with no files."""
