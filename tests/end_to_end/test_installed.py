@@ -110,7 +110,9 @@ def work_both_handouts(lesson, tmp_path, **mistake):
     with zipfile.ZipFile(handouts / f"{lesson.id}.zip") as archive:
         archive.extractall(tmp_path / "right")
     folder, file = tmp_path / "right" / lesson.id, lesson.path.name
-    right = execute(answered(lesson, folder / file), folder)
+    notebook = answered(lesson, folder / file)
+    (folder / file).write_text(json.dumps(notebook))  # `progress()` reads what has been saved.
+    right = execute(notebook, folder)
     assert not outputs(right, "error")
     assert f"{count} of {count} exercises pass" in shown(right.cells[-1])
     (tmp_path / "wrong").mkdir()

@@ -23,7 +23,7 @@ def declarations_for(
     for lesson in dict.fromkeys(asked.values()):
         taken[lesson], mentioned = _excerpt(lesson, [n for n in asked if asked[n] is lesson])
         in_notebook |= mentioned
-    joined = Joined([*asked, *in_notebook])
+    joined = Joined(asked)
     for lesson, part in taken.items():
         own = {n for each in part for n in each.binds if n in lesson.exercises and _declares(each)}
         joined.add(part, own - {name for name in asked if asked[name] is not lesson})
