@@ -17,6 +17,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 KIT = "logitlab_kit"
 # It is there from the start of an upgrade until its end.
 UPGRADING = ".upgrading"
+# How a notebook of format 1 came by its figures.
+FOLDED_PLOTS = re.compile(rf"\b{KIT}\.plots(\.| import [(\s]*)(lesson\d\d|canvas)\b")
 _IMPORTS_OURS = re.compile(
     r"^(?:[^#\n]*;)?[ \t]*(?:from|import) [^#\n]*?"
     r"\b(logitlab_kit|grader\.exercises(?:\.| import )hidden)\b",
@@ -93,9 +95,27 @@ class Course:
         names = [name for name in names if Path(name.parts[0]).stem != KIT]
         return {name.as_posix(): (folder / name).read_bytes() for name in names}
 
+    def is_folded(self, lesson: str) -> bool:
+        """Whether it is of format 1, in which the kit, its plots and its data were one file."""
+        folder = self.solutions / lesson
+        if (folder / f"{KIT}.py").exists():
+            return True
+        # That file was generated, so it may have been deleted, or kept out of git.
+        path, has_plots = folder / f"{lesson}.ipynb", any(folder.glob("plots*"))
+        if has_plots or not path.is_file() or b"_kit.plots" not in path.read_bytes():
+            return False
+        return bool(FOLDED_PLOTS.search(_code_of(path)))
+
+    @property
+    def is_checkout(self) -> bool:
+        return (self.root / PACKAGE.name / "cli.py").is_file()
+
     def require_current(self) -> "Course":
-        """Format 1 had each kit folded into one file."""
-        if any(self.solutions.glob(f"*/{KIT}.py")) or (self.root / UPGRADING).exists():
+        if (self.root / UPGRADING).exists():
+            raise UserError(
+                f"The upgrade of {self.root} has not finished. Run `logitlab upgrade` in it."
+            )
+        if any(map(self.is_folded, self.lesson_ids())):
             raise UserError(
                 f"{self.root} was made by an earlier release. Run `logitlab upgrade` in it."
             )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from grader import limits
 from grader.errors import Unreadable
+from grader.exercises.folder import FOLDED_PLOTS, KIT
 from grader.intake.answers import Own, find_answers
 from grader.intake.assignment import Original, Template
 from grader.intake.notebook import Cell
@@ -40,6 +41,7 @@ class Repaired:
 
 def repair(template: Template, cells: list[Cell], saved: Saved) -> Repaired:
     originals, notes = template.originals, list[str]()
+    cells = [_brought_forward(cell, originals) for cell in cells]
     own = _own_cells(originals, cells, notes)
     if sum(len(each.cell.statements) for each in own) > limits.STATEMENTS:
         raise Unreadable(f"has more than the limit of {limits.STATEMENTS} statements")
@@ -47,6 +49,26 @@ def repair(template: Template, cells: list[Cell], saved: Saved) -> Repaired:
     notes += _restorations(originals, cells)
     answers = {originals[slot].id: own[at].cell for slot, at in filled.items()}
     return Repaired(_merge(originals, own, filled), answers, notes, saved)
+
+
+def _brought_forward(cell: Cell, originals: tuple[Original, ...]) -> Cell:
+    """A handout of format 1 imports its figures in another way, which is no edit of theirs."""
+    if cell.kind != "code" or not FOLDED_PLOTS.search(cell.source):
+        return cell
+    for original in originals:
+        if _apart_from_kit(original.cell) == _apart_from_kit(cell):
+            return replace(cell, source=original.cell.source)
+    return replace(
+        cell,
+        source=re.sub(rf"(from {KIT})\.plots import \w+ as plots", r"\1 import plots", cell.source),
+    )
+
+
+def _apart_from_kit(cell: Cell) -> tuple[str, list[str]]:
+    lines = cell.text.split("\n")
+    return cell.kind, [
+        x for x in lines if x and not re.match(rf"from {KIT}(\.plots|\.canvas|\.lesson| )", x)
+    ]
 
 
 def _own_cells(originals: tuple[Original, ...], cells: list[Cell], notes: list[str]) -> list[Own]:

@@ -1,0 +1,1 @@
+"""Bring a course folder to the installed release, and keep the instructor's edits."""
