@@ -44,10 +44,11 @@ def prepare_work(here: Path) -> Path:
     for lesson in course.require_current().lesson_ids():
         files, folder = released_files(course, lesson), work / lesson
         # Notebooks of format 1 need the kit that is with them, and a new one would hide it.
-        if (folder / f"{KIT}.py").exists() and not (folder / f"{lesson}.ipynb").exists():
+        is_whole = (folder / f"{KIT}.py").exists() and (folder / f"{lesson}.ipynb").exists()
+        if not is_whole and Course(work.parent, work.name).is_folded(lesson):
             folder /= "new"
             print(f"A fresh copy of {lesson} is in {folder}.")
-        for name, content in files.items() if not (folder / f"{KIT}.py").exists() else ():
+        for name, content in () if is_whole else files.items():
             if name.startswith(f"{KIT}/") or not (folder / name).exists():
                 write_whole(folder / name, content)
         for name in (name for name in files if name.endswith(".ipynb")):

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -101,10 +102,10 @@ class Course:
         if (folder / f"{KIT}.py").exists():
             return True
         # That file was generated, so it may have been deleted, or kept out of git.
-        path, has_plots = folder / f"{lesson}.ipynb", any(folder.glob("plots*"))
-        if has_plots or not path.is_file() or b"_kit.plots" not in path.read_bytes():
-            return False
-        return bool(FOLDED_PLOTS.search(_code_of(path)))
+        if not any(folder.glob("plots*")):
+            with suppress(UserError):  # Whatever needs the notebook says what is wrong with it.
+                return bool(FOLDED_PLOTS.search(_code_of(folder / f"{lesson}.ipynb")))
+        return False
 
     @property
     def is_checkout(self) -> bool:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from grader.gradebook.opening import _locked, guard_gradebook
-from grader.gradebook.schema import HISTORY, RESULTS, SUBMISSIONS, WAIT_SECONDS
+from grader.gradebook.schema import GRADES, HISTORY, NOTEBOOKS, RESULTS, SUBMISSIONS, WAIT_SECONDS
 
 
 class Stamps:
@@ -20,7 +20,11 @@ class Stamps:
         """The lessons in which anybody has a score, from us or from nbgrader."""
         if SUBMISSIONS.name not in self._tables:
             return set()
-        query = f"SELECT name FROM assignment WHERE id IN (SELECT assignment_id FROM {SUBMISSIONS})"
+        query = f"""SELECT DISTINCT assignment.name FROM assignment
+            JOIN {SUBMISSIONS} AS work ON work.assignment_id = assignment.id
+            JOIN {NOTEBOOKS} AS page ON page.assignment_id = work.id
+            JOIN {GRADES} AS mark ON mark.notebook_id = page.id
+            WHERE coalesce(auto_score, manual_score, extra_credit) IS NOT NULL"""
         return {name for (name,) in self._db.execute(query)}
 
     def renew(self, lesson: str, old: str, new: str) -> None:

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -68,7 +67,8 @@ from logitlab_kit.plots import canvas, lesson03
 from logitlab_kit.plots import lesson02 as plots
 
 assert len(data.penguins()["mass"]) == 333 and plots.figure is lesson03.figure is canvas.figure"""
-OWN_DECLARATIONS = """from grader.exercises.declare import Code, Mistake, Part, call, held_back_digits
+OWN_DECLARATIONS = """
+from grader.exercises.declare import Code, Mistake, Part, call, held_back_digits
 from grader.kit import data
 
 sizes = Part("sizes", lambda rng: [call(1 / len(x)) for x in (*held_back_digits(), data.anes())])
@@ -256,6 +256,9 @@ def test_a_students_old_folder_still_runs(upgraded, tmp_path):
     setup = next(source_of(each) for each in cells if "import check" in source_of(each))
     code = f"{setup}\ndef odds(p): return p / (1 - p)\ncheck(odds)\nprint(plots.__name__)"
     assert "lesson01" in run(folder, sys.executable, "-c", code).stdout
+    (folder / "logitlab_kit.py").unlink()
+    prepare_work(course.root)
+    assert (folder / "new/logitlab_kit").is_dir() and not (folder / "logitlab_kit").exists()
 
 
 def test_until_then_each_command_names_the_upgrade_and_records_nothing(old, tmp_path):
@@ -281,7 +284,9 @@ def test_a_course_whose_kits_were_not_in_git_is_recognised(old, tmp_path):
         path.unlink()
     with pytest.raises(UserError, match="logitlab upgrade"):
         course.require_current()
+    course.find_declarations("faulty").unlink()
     plan = Plan(course, {SECOND})
+    assert b"_kit.plots" not in plan.changes["solutions/faulty/faulty.ipynb"]
     assert f"{SECOND}: kept, because it is graded" in "".join(plan.lines)
     needed = {"solutions/own/lesson03.py", "solutions/own/data/anes.csv"}
     assert {*needed, f"exercises/lesson_{SECOND}.py"} <= plan.changes.keys()
@@ -338,7 +343,7 @@ def test_a_new_term_has_the_lessons_and_nothing_of_the_class(upgraded, tmp_path)
     assert contents(earlier.root) == before
     assert Shipped.of(course) == Shipped.of(earlier)
     assert course.secret() != earlier.secret() and not auto_scores(course)
-    assert not {"submitted", "results", "autograded", "my_work"} & {*os.listdir(course.root)}
+    assert not contents(course.root, "submitted", "results", "autograded", "my_work")
     lines = (course.root / "course.toml").read_text("utf-8").splitlines()
     assert [line for line in lines if line and not line.startswith("#")] == [
         'libraries = ["numpy", "scipy", "sympy", "csv"]',

@@ -27,15 +27,11 @@ class Format1:
     def migrate(self, id: str, files: Files) -> Files:
         """The lesson as it has to be now, with the plots and data that it uses."""
         name, folder = declarations_name(id), f"solutions/{id}"
-        if name not in files:
-            return files
-        text = files[name].decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
+        text = files.get(name, b"").decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
         declared = self._declarations(name, text)
-        result = (
-            files | {name: declared.encode(errors="surrogateescape")}
-            if declared != text
-            else {**files}
-        )
+        result = dict(files)
+        if declared != text:
+            result[name] = declared.encode(errors="surrogateescape")
         books = {path: load(raw) for path, raw in files.items() if path.endswith(".ipynb")}
         cells = {
             path: [cell for cell in book["cells"] if cell["cell_type"] == "code"]
@@ -54,8 +50,15 @@ class Format1:
                 if (source := self.rewrite("cell", source)) != source_of(cell):
                     cell["source"] = source.splitlines(keepends=True)
                     result[path] = json.dumps(book, indent=1, ensure_ascii=False).encode() + b"\n"
-        added = self._plots(code, main) | ({} if "data.py" in own else self._data(code))
-        return {f"{folder}/{path}": raw for path, raw in added.items()} | result
+        added = self._plots(code, main)
+        added |= self._data(code) if own.isdisjoint({"data.py", "data/__init__.py"}) else {}
+        added = {f"{folder}/{path}": raw for path, raw in added.items()}
+        if taken := [path for path, raw in added.items() if files.get(path, raw) != raw]:
+            raise UserError(
+                f"{taken[0]} is your own, and the lesson now needs that name for a part of its "
+                "old kit. Nothing was changed. Rename yours, and run `logitlab upgrade` again."
+            )
+        return result | added
 
     def _plots(self, code: str, main: set[str]) -> Files:
         files = {}
@@ -87,7 +90,7 @@ class Format1:
 
     @cached_property
     def _folded(self) -> dict[str, str]:
-        files = {}
+        files: dict[str, str] = {}
         for folder in ("notebooks", "solutions"):
             for path in sorted((self._course.root / folder).glob(f"*/{KIT}.py")):
                 with suppress(SyntaxError, ValueError):  # Another kit may have the same files.

@@ -50,13 +50,15 @@ class Journal:
     @classmethod
     def unfinished(cls, course: Course) -> "Journal | None":
         path = course.root / UPGRADING
-        try:
-            return cls(**json.loads(path.read_bytes())) if path.exists() else None
-        except (ValueError, TypeError) as error:
-            raise UserError(
-                f"{path} is damaged. Delete it, unpack the first backups/before-upgrade-*.zip of "
-                "this upgrade over the course, and run `logitlab upgrade` again."
-            ) from error
+        if not path.exists():
+            return None
+        with suppress(ValueError, TypeError):
+            if (course.root / _STAGE).is_dir():
+                return cls(**json.loads(path.read_bytes()))
+        raise UserError(
+            f"The upgrade cannot go on: {UPGRADING} is damaged, or {_STAGE} is gone. Delete "
+            f"{path}, go back to the backup as docs/upgrading.md says, and upgrade again."
+        )
 
     def apply(self, course: Course) -> None:
         for name in self.written:
@@ -66,10 +68,10 @@ class Journal:
                 shutil.move(staged, course.root / name)
         for name in self.removed:
             (course.root / name).unlink(missing_ok=True)
-        shutil.rmtree(course.root / _STAGE, ignore_errors=True)
 
     def end(self, course: Course) -> None:
         (course.root / UPGRADING).unlink(missing_ok=True)
+        shutil.rmtree(course.root / _STAGE, ignore_errors=True)
 
 
 def back_up(course: Course, changing: list[str]) -> str:
