@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from grader import __version__
-from grader.course.build import _build, released_files
+from grader.course.build import build_lessons, released_files
 from grader.course.upgrade.journal import Journal, back_up
 from grader.course.upgrade.plan import Plan
 from grader.errors import GraderFault, UserError
@@ -51,7 +51,7 @@ def build_each(course: Course) -> Iterator[str]:
             with open_ledger(Assignment(course, lesson), guard=False):
                 pass
             try:
-                _build(course, [lesson], write=True)
+                build_lessons(course, [lesson], write=True)
             except UserError:
                 # Its author needs the kit in order to run it and put it right.
                 for name, raw in released_files(course, lesson).items():

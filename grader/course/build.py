@@ -14,6 +14,8 @@ from grader.exercises.recording import BrokenExercise
 from grader.files import digest, files_under, write_whole
 from grader.settings import libraries
 
+_BUILT, _KITS = ".built/all.json", ".built/kits.json"
+
 
 def released_files(course: Course, lesson: str) -> dict[str, bytes]:
     """A lesson's folder as students get it."""
@@ -29,7 +31,7 @@ def released_files(course: Course, lesson: str) -> dict[str, bytes]:
         raise UserError(str(error)) from error
 
 
-def build_course(course: Course, write: bool) -> list[Path]:
+def build_course(course: Course, write: bool, only: str = "") -> list[Path]:
     """Build every lesson, and enter it in the gradebook so that nbgrader's commands know it."""
     from grader.gradebook.opening import guard_gradebook, open_ledger
     from grader.intake.assignment import Assignment
@@ -37,9 +39,9 @@ def build_course(course: Course, write: bool) -> list[Path]:
     if write:
         guard_gradebook(course.root)
     is_new = not (course.root / "gradebook.db").exists()
-    changed = _unbuilt(course, _BUILT)
-    stale = _build(course, changed, write)
-    for lesson in (course.lesson_ids() if is_new else changed) if write else ():
+    changed = [only] if only else _unbuilt(course, _BUILT)
+    stale = build_lessons(course, changed, write)
+    for lesson in (course.lesson_ids() if is_new and not only else changed) if write else ():
         with open_ledger(Assignment(course, lesson), guard=False):
             pass
     if write:
@@ -57,7 +59,7 @@ def build_kits(course: Course) -> None:
     _remember(course, _KITS, changed)
 
 
-def _build(course: Course, lessons: Iterable[str], write: bool) -> list[Path]:
+def build_lessons(course: Course, lessons: Iterable[str], write: bool) -> list[Path]:
     """The files that were out of date. Nothing is written unless every lesson can be built."""
     wanted: dict[Path, bytes | None] = {}
     proofs, unproved = Proofs(course), []
@@ -88,9 +90,6 @@ def _build(course: Course, lessons: Iterable[str], write: bool) -> list[Path]:
 
 def _folders(course: Course, lesson: str) -> tuple[Path, Path]:
     return course.solutions / lesson, course.root / "notebooks" / lesson
-
-
-_BUILT, _KITS = ".built/all.json", ".built/kits.json"
 
 
 def _unbuilt(course: Course, record: str) -> list[str]:

@@ -27,7 +27,7 @@ def new_lesson(course: Course, id: str, exercises: Sequence[str]) -> Iterable[st
         write_whole(declarations, declared)
         for name, content in files.items():
             write_whole(folder / name, content)
-        build_course(course, write=True)
+        build_course(course, write=True, only=id)
     except BaseException as error:
         declarations.unlink(missing_ok=True)
         for each in (folder, release):

@@ -23,7 +23,7 @@ def open_ledger(assignment: Assignment, wait: float = 0, guard: bool = True) -> 
     """
     root = assignment.course.root
     backups = Backups(root)
-    with _locked(root, wait):
+    with locked(root, wait):
         if guard:
             _guard(backups)
         with open_gradebook(root / "gradebook.db") as book:
@@ -36,7 +36,7 @@ def open_ledger(assignment: Assignment, wait: float = 0, guard: bool = True) -> 
 
 def guard_gradebook(root: Path, wait: float = 0) -> None:
     """Stop if the gradebook has been lost or damaged, and otherwise back it up."""
-    with _locked(root, wait):
+    with locked(root, wait):
         _guard(Backups(root))
 
 
@@ -46,7 +46,7 @@ def _guard(backups: Backups) -> None:
 
 
 @contextmanager
-def _locked(root: Path, wait: float) -> Iterator[None]:
+def locked(root: Path, wait: float) -> Iterator[None]:
     try:
         with FileLock(root / ".grading.lock", timeout=wait):
             yield

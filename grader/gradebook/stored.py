@@ -21,9 +21,10 @@ def dumps(value: object) -> str:
 def loads(kind: type[T], row: Any, column: str, **instead: object) -> T:
     """`instead` takes the place of fields that an earlier format stored in another way."""
     try:
-        return msgspec.convert(json.loads(getattr(row, column)) | instead, kind)
+        value: T = msgspec.convert(json.loads(getattr(row, column)) | instead, kind)
     except (ValueError, TypeError, msgspec.ValidationError) as error:
         raise UserError(
             f"gradebook.db has a damaged record of {row.student}'s work on {row.assignment} "
             f"({error}). Stop the formgrader, and put back an earlier copy from backups/."
         ) from error
+    return value

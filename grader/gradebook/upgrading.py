@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from grader.gradebook.opening import _locked, guard_gradebook
+from grader.gradebook.opening import guard_gradebook, locked
 from grader.gradebook.schema import GRADES, HISTORY, NOTEBOOKS, RESULTS, SUBMISSIONS, WAIT_SECONDS
 
 
@@ -43,7 +43,7 @@ def open_stamps(root: Path) -> Iterator[Stamps]:
     guard_gradebook(root)
     path = root / "gradebook.db"
     with (
-        _locked(root, 0),
+        locked(root, 0),
         closing(sqlite3.connect(path if path.exists() else ":memory:", WAIT_SECONDS)) as db,
     ):
         yield Stamps(db)
