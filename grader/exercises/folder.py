@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 KIT = "logitlab_kit"
 # It is there from the start of an upgrade until its end.
 UPGRADING = ".upgrading"
+# How a notebook of format 1 came by its figures.
+FOLDED_PLOTS = re.compile(rf"\b{KIT}\.plots(\.| import [(\s]*)(lesson\d\d|canvas)\b")
 _IMPORTS_OURS = re.compile(
     r"^(?:[^#\n]*;)?[ \t]*(?:from|import) [^#\n]*?"
     r"\b(logitlab_kit|grader\.exercises(?:\.| import )hidden)\b",
@@ -91,9 +94,27 @@ class Course:
         names = [name for name in names if Path(name.parts[0]).stem != KIT]
         return {name.as_posix(): (folder / name).read_bytes() for name in names}
 
+    def is_folded(self, lesson: str) -> bool:
+        """Whether it is of format 1, in which the kit, its plots and its data were one file."""
+        folder = self.solutions / lesson
+        if (folder / f"{KIT}.py").exists():
+            return True
+        # That file was generated, so it may have been deleted, or kept out of git.
+        if not any(folder.glob("plots*")):
+            with suppress(UserError):  # Whatever needs the notebook says what is wrong with it.
+                return bool(FOLDED_PLOTS.search(_code_of(folder / f"{lesson}.ipynb")))
+        return False
+
+    @property
+    def is_checkout(self) -> bool:
+        return (self.root / PACKAGE.name / "cli.py").is_file()
+
     def require_current(self) -> "Course":
-        """Format 1 had each kit folded into one file."""
-        if any(self.solutions.glob(f"*/{KIT}.py")) or (self.root / UPGRADING).exists():
+        if (self.root / UPGRADING).exists():
+            raise UserError(
+                f"The upgrade of {self.root} has not finished. Run `logitlab upgrade` in it."
+            )
+        if any(map(self.is_folded, self.lesson_ids())):
             raise UserError(
                 f"{self.root} was made by an earlier release. Run `logitlab upgrade` in it."
             )
