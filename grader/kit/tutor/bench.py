@@ -90,7 +90,7 @@ class Bench:
             return error
 
     def others(self) -> dict[str, int]:
-        """The functions that the answer might have meant to call, with their numbers of arguments."""
+        """The functions that the answer might have meant to call, and their argument counts."""
         return {
             name: value.__code__.co_argcount - len(value.__defaults__ or ())
             for name, value in self.scope.items()

@@ -162,8 +162,9 @@ def _facts(
         yield Finding("no-return", "Your function returns `None`: no `return` gives its result.")
         return
     oddities = list(probes.of_calls(bench, indices, got))
-    found = None if oddities else relate(spec, cases, got, wanted)
-    if found := found or (not oddities and probes.right_for_other_input(bench, indices)):
+    if not oddities and (
+        found := relate(spec, cases, got, wanted) or probes.right_for_other_input(bench, indices)
+    ):
         yield found
         return
     yield from oddities

@@ -77,8 +77,8 @@ _WRAPPERS = {
     "transpose": ["_.T"],
     "lost-axis": ["_[:, None]"],
     "integers": ["_.astype(float)"],
-    "missing-step": [f"_np.{f}(_)" for f in ("exp", "log", "sqrt", "abs", "diag", "linalg.inv", "linalg.norm")]
-    + ["_ ** 2", "1 / _"],
+    "missing-step": ["_ ** 2", "1 / _", "_np.linalg.inv(_)", "_np.linalg.norm(_)"]
+    + [f"_np.{name}(_)" for name in ("exp", "log", "sqrt", "abs", "diag")],
     "missing-sum": ["_np.sum(_)", "_np.sum(_, 0)", "_np.sum(_, 1)"],
     "shape": ["_np.ravel(_)"],
     "slice": ["_[1:]", "_np.append(0, _[1:])"],
@@ -229,8 +229,8 @@ class _Editor:
                     if not isinstance(op, other):
                         yield "comparison", altered(node, ops=[other()]), None
             case ast.BoolOp(op):
-                other = ast.Or if isinstance(op, ast.And) else ast.And
-                yield "operator", altered(node, op=other()), None
+                flipped = ast.Or() if isinstance(op, ast.And) else ast.And()
+                yield "operator", altered(node, op=flipped), None
             case ast.IfExp(_, body, orelse):
                 yield "order", altered(node, body=orelse, orelse=body), None
             case ast.Tuple([first, second]) | ast.List([first, second]):

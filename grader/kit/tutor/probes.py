@@ -58,7 +58,7 @@ def float_trouble(bench: Bench, cases: list[Case]) -> Finding | None:
 
 
 def right_for_other_input(bench: Bench, indices: list[int]) -> Finding | None:
-    """An argument that, flipped or scaled or moved by one, makes the answer give the right value."""
+    """An argument that, flipped or scaled or moved by one, makes the result right."""
     spec = bench.spec
     cases = [spec.cases[index] for index in indices]
     wanted = [spec.expected[index].value for index in indices]

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 from ..cells import altered
 
@@ -34,7 +34,7 @@ def regroupings(node: ast.expr) -> Iterator[tuple[str, ast.expr, ast.AST | None]
             yield "call-brackets", altered(inner, args=[altered(node, args=inner.args)]), func
 
 
-def _is_unary_call(node: Any) -> Any:
+def _is_unary_call(node: Any) -> TypeGuard[ast.Call]:
     return isinstance(node, ast.Call) and len(node.args) == 1
 
 
