@@ -16,6 +16,12 @@ from grader.exercises.declare import (
     numbers,
 )
 
+IN_THE_TAILS = (
+    "Far from 0, a float cannot keep up: an exponential overflows, and a probability is rounded "
+    "to exactly 0 or 1. A small constant, a clip or a patch for nan hides that and gives wrong "
+    "values. Use a form that never makes the troublesome number."
+)
+
 
 def scores(rng: Rng) -> Cases:
     yield call(float(numbers(rng, 1, low=1.2, high=3)[0]))
@@ -51,7 +57,7 @@ def temperatures(rng: Rng) -> Cases:
     )
 
 
-SCORE_PARTS = (Part("ordinary scores", scores), Part("the tails", tails))
+SCORE_PARTS = (Part("ordinary scores", scores), Part("the tails", tails, hint=IN_THE_TAILS))
 SCORES = call(np.linspace(-6, 6, 49))
 
 

@@ -25,6 +25,13 @@ sigmoid = IN_NOTEBOOK
 Model = tuple[np.ndarray, np.ndarray]
 
 
+IN_THE_TAILS = (
+    "Far from 0, a float cannot keep up: an exponential overflows, and a probability is rounded "
+    "to exactly 0 or 1. A small constant, a clip or a patch for nan hides that and gives wrong "
+    "values. Use a form that never makes the troublesome number."
+)
+
+
 def whole(rng: Rng, *shape: int) -> np.ndarray:
     """Integers of both signs, from 1 to 3 in size."""
     return np.array(np.rint(numbers(rng, *shape, low=0.6, high=3.4)), dtype=int)
@@ -280,7 +287,7 @@ def scores_by_loops(theta, X):
 
 predict_proba = Code(
     "predict_proba",
-    parts=[Part("ordinary scores", models, weight=3), Part("the tails", tails)],
+    parts=[Part("ordinary scores", models, weight=3), Part("the tails", tails, hint=IN_THE_TAILS)],
     needs=["forward_pass", "add_bias"],
     hints=[
         "Find all m scores first. Each is the dot product of one row with the weights.",

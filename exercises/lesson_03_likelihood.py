@@ -27,6 +27,13 @@ from grader.exercises.declare import (
 log_sigmoid = sigmoid = IN_NOTEBOOK
 
 
+IN_THE_TAILS = (
+    "Far from 0, a float cannot keep up: an exponential overflows, and a probability is rounded "
+    "to exactly 0 or 1. A small constant, a clip or a patch for nan hides that and gives wrong "
+    "values. Use a form that never makes the troublesome number."
+)
+
+
 def ordinary(rng: Rng) -> Cases:
     """No score exceeds 3.5 in size, so a small constant inside a logarithm does no harm."""
 
@@ -393,7 +400,7 @@ def total_by_softplus(theta, X, y):
 
 log_likelihood = Code(
     "log_likelihood",
-    parts=[Part("ordinary scores", ordinary), Part("the tails", tails)],
+    parts=[Part("ordinary scores", ordinary), Part("the tails", tails, hint=IN_THE_TAILS)],
     rtol=LOG_TOLERANCE,
     atol=LOG_TOLERANCE,
     needs=["likelihood"],
@@ -511,7 +518,10 @@ log_likelihood = Code(
 
 log_likelihood_signed = Code(
     "log_likelihood_signed",
-    parts=[Part("ordinary scores", signed(ordinary)), Part("the tails", signed(tails))],
+    parts=[
+        Part("ordinary scores", signed(ordinary)),
+        Part("the tails", signed(tails), hint=IN_THE_TAILS),
+    ],
     rtol=LOG_TOLERANCE,
     atol=LOG_TOLERANCE,
     needs=["log_likelihood"],
@@ -744,7 +754,10 @@ def gradient_by_loops(theta, X, y):
 
 gradient = Code(
     "gradient",
-    parts=[Part("ordinary scores", ordinary, weight=2), Part("the tails", tails)],
+    parts=[
+        Part("ordinary scores", ordinary, weight=2),
+        Part("the tails", tails, hint=IN_THE_TAILS),
+    ],
     hints=[
         "First work out the residuals, one for each row of X.",
         "Entry j of the gradient is the dot product of the residuals with column j of X.",

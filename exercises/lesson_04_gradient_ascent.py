@@ -125,7 +125,7 @@ def whole_batches(rng: Rng) -> Cases:
 
 
 def short_batches(rng: Rng) -> Cases:
-    return epochs(rng, (5, 3, 2), (7, 2, 4), (3, 2, 8))
+    return epochs(rng, (5, 3, 2), (7, 2, 4), (3, 2, 8), (7, 2, 3))
 
 
 DESCENDS = "You are walking downhill. Descent is for a loss; a log-likelihood is climbed."

@@ -30,6 +30,13 @@ Problem = tuple[np.ndarray, np.ndarray]
 turn = calls = IN_NOTEBOOK
 
 
+IN_THE_TAILS = (
+    "Far from 0, a float cannot keep up: an exponential overflows, and a probability is rounded "
+    "to exactly 0 or 1. A small constant, a clip or a patch for nan hides that and gives wrong "
+    "values. Use a form that never makes the troublesome number."
+)
+
+
 def cubic_that_cycles(x):
     """From 0, Newton's method goes to `turn` and back for ever."""
     calls.append(x)
@@ -416,7 +423,10 @@ def entry_by_entry(theta, X):
 
 hessian = Code(
     "hessian",
-    parts=[Part("ordinary scores", any_rows, weight=3), Part("the tails", far_rows)],
+    parts=[
+        Part("ordinary scores", any_rows, weight=3),
+        Part("the tails", far_rows, hint=IN_THE_TAILS),
+    ],
     hints=[
         "First find the m weights, one for each row, from the probabilities.",
         "Multiplying by a diagonal matrix scales each example by its weight. You can build W, use "

@@ -33,6 +33,12 @@ Pairs = dict[tuple[int, int], np.ndarray]
 Split = tuple[tuple[int, ...], tuple[int, ...]]
 
 
+IN_THE_TAILS = (
+    "For large scores every probability is rounded to exactly 0 or 1, and they can no longer be "
+    "told apart. The scores themselves still can."
+)
+
+
 def ridge_least_squares(X, z):
     X, signs = np.asarray(X, dtype=float), 2 * np.asarray(z, dtype=float) - 1
     return np.linalg.solve(X.T @ X + np.eye(X.shape[1]), X.T @ signs)
@@ -330,7 +336,10 @@ def best_of_each_row(Theta, X):
 
 predict_one_vs_rest = Code(
     "predict_one_vs_rest",
-    parts=[Part("ordinary scores", rest_models, weight=3), Part("the tails", large_scores)],
+    parts=[
+        Part("ordinary scores", rest_models, weight=3),
+        Part("the tails", large_scores, hint=IN_THE_TAILS),
+    ],
     picture=regions(call(np.array([[-1, -1.5, -1], [-1.5, 2, 0], [-1, -1, 1.5]]), grid())),
     hints=[
         "One matrix product gives a table of scores, with a row for each example and a column "

@@ -28,6 +28,13 @@ sigmoid = IN_NOTEBOOK
 Problem = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
+IN_THE_TAILS = (
+    "For scores in the hundreds the exponentials overflow or vanish. A clip, a small constant or "
+    "a patch for nan hides that and gives wrong values. Shifting each row by its own largest "
+    "score changes nothing, and keeps them in range."
+)
+
+
 def spread(rng: Rng, classes: int, gap: int) -> np.ndarray:
     """Whole numbers in random order, no two of them closer than `gap`."""
     return rng.permutation(np.cumsum(rng.integers(gap, 2 * gap, classes)))
@@ -96,7 +103,10 @@ def references(rng: Rng) -> Cases:
 
 
 SCORE = between(-2, 2)
-SCORE_PARTS = (Part("ordinary scores", scores), Part("the tails", extreme_scores))
+SCORE_PARTS = (
+    Part("ordinary scores", scores),
+    Part("the tails", extreme_scores, hint=IN_THE_TAILS),
+)
 SHIFTED = "S = Z - Z.max(axis=1, keepdims=True)\n"
 ROWS = "np.arange(len(y))"
 BROADCAST = "could not be broadcast"
@@ -435,7 +445,7 @@ def running_total(Theta, X, y):
 
 softmax_log_likelihood = Code(
     "softmax_log_likelihood",
-    parts=[Part("ordinary scores", models), Part("the tails", extreme_models)],
+    parts=[Part("ordinary scores", models), Part("the tails", extreme_models, hint=IN_THE_TAILS)],
     needs=["softmax", "log_softmax", "one_hot"],
     hints=[
         "Turn the scores into log-probabilities, keep one from each row, and add those up.",

@@ -82,14 +82,11 @@ def given(*functions: Callable[..., Any], **values: Any) -> Given:
 class Mistake:
     """A wrong answer that earns its own hint, in one or more spellings.
 
-    If it raises, `says` is the part of the message that identifies it. If the hint
-    speaks of one way of writing the answer, `form` is a pattern that such code matches.
+    If it raises, `says` is the part of the message that identifies it.
     """
 
-    def __init__(
-        self, id: str, hint: str, *spellings: Spelling, says: str = "", form: str = ""
-    ) -> None:
-        self.id, self.hint, self.says, self.form = id, hint, says, form
+    def __init__(self, id: str, hint: str, *spellings: Spelling, says: str = "") -> None:
+        self.id, self.hint, self.says = id, hint, says
         self.spellings = tuple(map(spelled, spellings))
 
 

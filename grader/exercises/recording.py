@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -18,10 +18,12 @@ from grader.exercises.leeway import leeway
 from grader.exercises.lesson import Lesson
 from grader.kit.cells import statements
 from grader.kit.judge import digest, is_right, is_whole
-from grader.kit.observe import observe
+from grader.kit.observe import observe, quiet
 from grader.kit.plain import decode, encode
 from grader.kit.record import Record
 from grader.kit.spec import Case, Known, Observation, Report, Spec
+from grader.kit.tutor.bench import Bench, bench_of, vocabulary
+from grader.kit.tutor.landmarks import landmarks
 from grader.settings import libraries
 
 _POINTS = 6
@@ -49,6 +51,24 @@ def visible_record(lesson: Lesson) -> Record:
 @cache
 def record(lesson: Lesson, name: str) -> Spec:
     """The visible cases alone."""
+    spec = _visible(lesson, name)
+    if spec.kind == "question":
+        return spec
+    spellings = (lesson.reference(name), *lesson.exercises[name].also)
+    with lesson.modules.inside(), quiet():
+        return replace(spec, landmarks=landmarks(spec, _benches(lesson, spec, spellings)))
+
+
+def _benches(lesson: Lesson, spec: Spec, spellings: Sequence[str]) -> Iterator[Bench]:
+    for spelling in spellings:
+        # One may lean on an exercise that has since been dropped.
+        with contextlib.suppress(Exception):
+            namespace = namespace_with(lesson, spec.name, spelling)
+            if bench := bench_of(spec, namespace, lesson.answer_cell(spec.name, spelling)):
+                yield bench
+
+
+def _visible(lesson: Lesson, name: str) -> Spec:
     exercise = lesson.exercises[name]
     with lesson.modules.inside():
         cases, expected, mistakes = _run(lesson, exercise, _VISIBLE)
@@ -136,6 +156,11 @@ def require_agreement(lesson: Lesson, spec: Spec) -> None:
         raise _broken(lesson, spec.name, cause)
 
 
+def _vocabulary(lesson: Lesson, name: str, spelling: str) -> tuple[str, ...]:
+    cell = statements(lesson.answer_cell(name, spelling))
+    return tuple(sorted({word for statement in cell for word in vocabulary(statement.node)}))
+
+
 def _broken(lesson: Lesson, name: str, cause: object) -> BrokenExercise:
     return BrokenExercise(f"lesson_{lesson.id}.py, exercise `{name}`: {cause}")
 
@@ -200,7 +225,7 @@ def _run(
                 each.hint,
                 each.says,
                 tuple(replace(o, detail="") for o in seen(text)),
-                each.form,
+                _vocabulary(lesson, name, text),
             )
             for each in exercise.mistakes
             for text in each.spellings

@@ -53,14 +53,14 @@ class Report:
 class Known:
     """A known mistake and what it does on each case. `says` is part of its error message.
 
-    Its hint is true only of code in which the pattern `form` is found.
+    `vocabulary` has the functions and operators that it is written with.
     """
 
     id: str
     hint: str
     says: str
     observations: tuple[Observation, ...]
-    form: str = ""
+    vocabulary: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ class Spec:
     label with its weight. `leeway` is the further error that each case allows an answer in
     single precision; it is empty if none is allowed. `digits` is None for exact whole numbers.
     `guidance` has what to say, for each part, of an answer that fails there first. `lesson_names`
-    are the names that the lesson's own cells and its answers bind.
+    are the names that the lesson's own cells and its answers bind. Each of `landmarks` has,
+    for every visible case, the value of one step of a right answer.
     """
 
     name: str
@@ -103,6 +104,7 @@ class Spec:
     picture: Picture | None = None
     guidance: tuple[str, ...] = ("",)
     lesson_names: tuple[str, ...] = ()
+    landmarks: tuple[tuple[Any, ...], ...] = ()
 
 
 def flatten(value: Any) -> Any:

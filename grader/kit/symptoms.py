@@ -22,7 +22,8 @@ HINTS = {
     "size-hard-coded": "A size is written into your code as a number, so it suits only data of "
     "that size. Ask the arguments for their shape.",
     "scalars-only": "Your code handles one number at a time, but was given an array. A plain "
-    "`if` and the `math` module need single numbers; NumPy's functions work on every entry.",
+    "`if`, `min`, `max` and the `math` module need single numbers; "
+    "NumPy's functions work on every entry.",
     "integer-buffer": "The result is stored in an array of integers, which cannot hold fractions. "
     "An array made from an integer input inherits its type.",
     "numpy-in-sympy": "NumPy's functions work on numbers, not on symbols. In a derivation use "

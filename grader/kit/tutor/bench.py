@@ -5,7 +5,7 @@ import copy
 import linecache
 import numbers
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
@@ -52,8 +52,9 @@ class Bench:
 
     def __init__(self, spec: Spec, pieces: list[Piece], scope: dict[str, Any]) -> None:
         self.spec, self.pieces, self.scope = spec, pieces, scope
-        self._turns = 0
-        scope.update(HELPERS, _np=np, _turn=self._turn)
+        self._turns, self.at = 0, 0
+        self._numbers = {id(case): at for at, case in enumerate(spec.cases)}
+        scope.update(HELPERS, _np=np, _turn=self._turn, _landmark=self._landmark)
         self.modules = {name for name, value in scope.items() if isinstance(value, ModuleType)}
         self.modules |= {"sp", "np", "math"}
         nodes = (node for piece in pieces for node in ast.walk(piece.node))
@@ -76,6 +77,7 @@ class Bench:
     def call(self, case: Case, prepare: Callable[[list[Any]], object] = len) -> Any:
         """The simplified result. `prepare` may alter the copies of the arguments first."""
         self._turns, fresh, count = 0, fresh_arguments(case), len(case.args)
+        self.at = self._numbers.get(id(case), 0)
         prepare(fresh)
         function = self.scope[self.pieces[0].node.name]
         return simplify(
@@ -101,6 +103,9 @@ class Bench:
     def piece_of(self, node: ast.AST) -> Piece:
         found = (p for p in self.pieces[1:] if any(each is node for each in ast.walk(p.node)))
         return next(found, self.pieces[0])
+
+    def _landmark(self, which: int) -> Any:
+        return self.spec.landmarks[which][self.at].copy()[()]
 
     def _turn(self, cost: int) -> None:
         self._turns += cost
@@ -139,6 +144,24 @@ def bench_for(spec: Spec, namespace: Mapping[str, Any], source: str = "") -> Ben
             with suppress(Exception):
                 scope[name] = copy.deepcopy(value)
     return Bench(spec, pieces, scope)
+
+
+def bench_of(spec: Spec, namespace: Mapping[str, Any], cell: str) -> Bench | None:
+    """For an answer of the lesson's own, whose cell's text is at hand."""
+    if spec.kind == "derivation":
+        return _for_expression(spec, namespace, cell)
+    made = [each for each in statements(cell) if spec.name in each.binds][-1]
+    node = _as_function(ast.parse(made.source).body[0], spec.name)
+    return node and Bench(spec, [Piece(node, made.source, None)], dict(namespace))
+
+
+def vocabulary(node: ast.AST) -> set[str]:
+    """The functions, operators and kinds of statement in some code: too little to rebuild it."""
+    kinds = (ast.operator, ast.unaryop, ast.cmpop, ast.For, ast.While, ast.If, ast.comprehension)
+    calls = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+    words = {getattr(func, "attr", getattr(func, "id", "")) for func in calls}
+    words |= {type(each).__name__ for each in ast.walk(node) if isinstance(each, kinds)}
+    return {"MatMult" if word == "dot" else word for word in words} - {"symbols", "len", "array"}
 
 
 def names_reached(function: FunctionType, scope: Mapping[str, Any]) -> list[str]:
@@ -200,21 +223,34 @@ def _for_expression(spec: Spec, namespace: Mapping[str, Any], source: str) -> Be
         value = float(answer.xreplace(point) if point else answer)  # type: ignore[union-attr,arg-type]
     except Exception:
         return None
-    arguments = ast.parse(f"lambda {', '.join(spec.names)}: 0", mode="eval").body.args  # type: ignore[attr-defined]
-    for text, above, expression in _spellings(spec.name, source, str(answer)):
-        numeric = _Numeric()
-        scope = {name: each for name, each in namespace.items() if isinstance(each, numbers.Real)}
-        scope |= {name: getattr(numeric, name) for name in ("exp", "log", "sqrt", "E", "sinh")}
-        piece = Piece(_returning(spec.name, arguments, expression), text, above)
-        bench = Bench(spec, [piece], scope | {"sp": numeric, "sympy": numeric})
-        bench.build()
-        if same(bench.result(case), np.array(value), 1e-9, 1e-12):
-            return bench
+    arguments = ast.parse(f"def f({', '.join(spec.names)}): pass").body[0].args  # type: ignore[attr-defined]
+    numeric = _Numeric()
+    scope = {name: each for name, each in namespace.items() if isinstance(each, numbers.Real)}
+    scope |= {name: getattr(numeric, name) for name in ("exp", "log", "sqrt", "E", "sinh")}
+    for text, above in ((source, 0), (f"{spec.name} = {answer}", None)):
+        if body := _working(spec, text):
+            last = body[-1].value
+            node = _returning(spec.name, arguments, last)
+            node.body[:0] = body[:-1]
+            bench = Bench(
+                spec, [Piece(node, text, above)], scope | {"sp": numeric, "sympy": numeric}
+            )
+            bench.build()
+            if same(bench.result(case), np.array(value), 1e-9, 1e-12):
+                return bench
     return None
 
 
-def _spellings(name: str, source: str, printed: str) -> Iterator[tuple[str, int | None, ast.expr]]:
-    typed = [each for each in statements(source) if name in each.replaces][-1:]
-    for text, above in (*((each.source, each.lines[0]) for each in typed), (printed, None)):
-        with suppress(SyntaxError, AttributeError):
-            yield text, above, ast.parse(text).body[0].value  # type: ignore[attr-defined]
+def _working(spec: Spec, source: str) -> list[ast.Assign]:
+    """The named steps that lead to the answer, which is the last. Its symbols are left out."""
+    try:
+        nodes = [node for node in ast.parse(source).body if isinstance(node, ast.Assign)]
+    except SyntaxError:
+        return []
+    wanted, steps = {spec.name}, list[ast.Assign]()
+    for node in reversed(nodes):
+        if (name := getattr(node.targets[0], "id", "")) in wanted - set(spec.names):
+            wanted.remove(name)
+            wanted.update(each.id for each in ast.walk(node.value) if isinstance(each, ast.Name))
+            steps.insert(0, node)
+    return steps

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..relations import Finding
+from ..symptoms import HINTS, named_by_error
 from .bench import FILE, Bench, Piece
 
 _MODULES = {"np": "numpy", "sp": "sympy", "plt": "matplotlib.pyplot", "math": "math"}
@@ -49,6 +50,8 @@ def explain(bench: Bench, error: BaseException) -> Finding | None:
     names = frame.f_globals | dict(frame.f_locals)
     text = f"{at_line(piece, node)}, {piece.quoted(node)} raises {type(error).__name__}."
     id, more = misspelling(error, names) or ("crash", _operands(piece, node, names))
+    if named := named_by_error(str(error)):
+        id, more = named, f"{more} {HINTS[named]}".strip()
     return Finding(id, f"{text} {more}".strip(), piece.line_of(node))
 
 

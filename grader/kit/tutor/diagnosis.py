@@ -1,7 +1,6 @@
 """Put the findings about a failing answer into one message. Nothing here sets a mark."""
 
 import random
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -23,13 +22,13 @@ from ..plain import numbers_in
 from ..relations import Finding, relate
 from ..spec import Known, Report, Spec
 from . import crashes, probes
-from .bench import Bench, Endless, bench_for, names_reached
+from .bench import Bench, Endless, bench_for, names_reached, vocabulary
 from .edits import KINDS, Edit
 from .repairs import Repair, Search
 
-SEARCH_SECONDS = 0.6
+SEARCH_SECONDS, _BRIEF_SECONDS = 0.65, 0.12
 # These say all that there is to say, whatever the code looks like.
-_VAGUE = {"impossible-value", "some-entries", "right-for-one"}
+_VAGUE = {"unfinished", "impossible-value", "some-entries", "right-for-one"}
 _BRINGING_A_NAME = {"name", "number", "wrong-value", "missing-factor", "missing-term"}
 _PLAIN = {"prints-only", "sympy-in-numpy", "memorised", "wrong-kind", "wrong-symbols"}
 
@@ -49,8 +48,10 @@ def diagnose(
     def work() -> Verdict:
         # A fault of ours in here must not cost the student the plain message.
         with quiet(), fenced(None), suppress(Exception):
-            if bench := bench_for(spec, namespace, source):
-                return _diagnose(bench, report, verdict, lambda: elapsed() > SEARCH_SECONDS)
+            bench = bench_for(spec, namespace, source)
+            # On a large case the answer is slow to run again, and only a crash can be placed.
+            if bench and (bench.is_small or verdict.outcome == "crashed"):
+                return _diagnose(bench, report, verdict, elapsed)
         return verdict
 
     try:
@@ -79,7 +80,7 @@ def failing_prerequisite(
 
 
 def _diagnose(
-    bench: Bench, report: Report, verdict: Verdict, out_of_time: Callable[[], bool]
+    bench: Bench, report: Report, verdict: Verdict, elapsed: Callable[[], float]
 ) -> Verdict:
     spec = bench.spec
     bench.build()
@@ -109,26 +110,37 @@ def _diagnose(
         return verdict
     crash = _crash(bench, error) if error else None
 
-    if known and _is_true_of(known, bench):
-        repair = None if crash else Search(bench, order, out_of_time).single(most_rank=0)
-        pointed = crash or (repair and _pointing(bench, repair)) or next(iter(changed), None)
-        message = f"{verdict.message} {crash.text}" if crash else verdict.message
-        return replace(verdict, message=message, line=pointed.line if pointed else None)
-
-    facts = [crash] if crash else list(_facts(bench, indices, failing, results, right))[:2]
-    trouble = probes.float_trouble(bench, [spec.cases[index] for index in failing])
     guidance = spec.guidance[part]
-    is_finite = (
-        all(np.isfinite(numbers_in(results[i])).all() for i in failing) if not error else True
+
+    def search(seconds: float) -> Search:
+        return Search(bench, order, lambda: elapsed() > seconds)
+
+    if known:
+        repair = None if crash else search(_BRIEF_SECONDS).single(most_rank=0)
+        # Other code can act as a known mistake does, and its hint may be about how it is written.
+        is_unlike = not _is_written_like(known, bench)
+        if is_unlike and not (repair or guidance or crash):
+            repair = search(_BRIEF_SECONDS).best()
+        is_two_slips = repair and repair.whole and len(repair.edits) == 2
+        if not (is_unlike and (guidance or crash or is_two_slips)):
+            repair = repair if repair and repair.whole else None
+            pointed = crash or (repair and _pointing(bench, repair)) or next(iter(changed), None)
+            message = f"{verdict.message} {crash.text}" if crash else verdict.message
+            return replace(verdict, message=message, line=pointed.line if pointed else None)
+
+    bench.build()
+    facts = [crash] if crash else list(_facts(bench, indices, failing, results, right))[:2]
+    unbounded = (
+        [] if error else [i for i in failing if not np.isfinite(numbers_in(results[i])).all()]
     )
-    if trouble and (part or not is_finite):
-        facts = [trouble, *facts[: not guidance]]
+    if part or unbounded == failing:
+        trouble = probes.float_trouble(bench, [spec.cases[index] for index in unbounded])
+        facts = [trouble] if trouble else facts
     if guidance:
-        findings = [*facts[:1] * bool(crash or trouble), Finding("edge-case", guidance)]
+        findings = [*(each for each in facts[:1] if each.line), Finding("edge-case", guidance)]
     else:
         hints = [] if error else list(probes.of_code(bench))
-        repair = Search(bench, order, out_of_time).best()
-        findings = _combined(bench, facts, repair, hints)
+        findings = _combined(bench, facts, search(SEARCH_SECONDS).best(), hints)
     if not findings + changed:
         return replace(verdict, mistake=None, message=_with_parts(spec, part, wording.DIFFERS))
     findings += changed
@@ -141,8 +153,10 @@ def _with_parts(spec: Spec, part: int, text: str) -> str:
     return f"{wording.parts_passed(spec, part)} {text}" if len(spec.parts) > 1 else text
 
 
-def _is_true_of(known: Known, bench: Bench) -> bool:
-    return any(re.search(known.form, piece.source) for piece in bench.pieces)
+def _is_written_like(known: Known, bench: Bench) -> bool:
+    words = {word for piece in bench.pieces for word in vocabulary(piece.node)}
+    spellings = [set(each.vocabulary) for each in bench.spec.mistakes if each.id == known.id]
+    return any(2 * len(words & each) > len(words | each) for each in spellings)
 
 
 def _crash(bench: Bench, error: BaseException) -> Finding | None:
@@ -168,6 +182,7 @@ def _facts(
         yield found
         return
     yield from oddities
+    yield from probes.of_landmarks(spec, indices, got)
     yield from probes.of_cases(spec, indices, [right[index] for index in indices])
     if spec.kind == "code":
         yield from probes.of_results(spec, indices, got)
@@ -176,7 +191,7 @@ def _facts(
 def _combined(
     bench: Bench, facts: list[Finding], repair: Repair | None, hints: list[Finding]
 ) -> list[Finding]:
-    if repair is None:
+    if repair is None or (repair.then and not _is_written_like(repair.then, bench)):
         return [*facts, *hints]
     # Once the place is known, only what says more about the slip is worth reading.
     is_single = repair.whole and len(repair.edits) == 1
@@ -201,7 +216,7 @@ def _pointing(bench: Bench, repair: Repair) -> Finding:
         return form.format(place=place, part=part) + "." * (not form.endswith("?"))
 
     first, *rest = sorted(repair.edits, key=lambda edit: getattr(edit.place, "lineno", 0))
-    lead = "Two small changes would mend this." if rest else "One small change would mend this."
+    lead = "Two changes would mend this." if rest else "One change would mend this."
     texts = [
         lead if repair.whole else "There seem to be two slips.",
         f"{where(first)} at {what(first)}",
@@ -210,7 +225,9 @@ def _pointing(bench: Bench, repair: Repair) -> Finding:
         texts.append(
             f"{'Then look' if where(edit) == where(first) else where(edit)} at {what(edit)}"
         )
-    if repair.then and not repair.whole:
+    if not repair.whole and not repair.then:
+        texts[0] = "One change would put more of the cases right, though not yet all."
+    if repair.then:
         texts.append(f"As for the other: {repair.then.hint}")
     line = bench.piece_of(first.place).line_of(first.place)
     return Finding(first.kind if repair.whole and not rest else "two-slips", " ".join(texts), line)

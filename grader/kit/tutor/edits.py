@@ -1,6 +1,7 @@
 """Small changes to a piece of code, likeliest slip first. They are made in place, and undone."""
 
 import ast
+import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ KINDS = {
     "lost-axis": (0, "the shape of {place}, which has to line up with what it meets"),
     "function": (0, "whether {part} is the function that you want"),
     "comparison": (0, "the comparison {place}"),
+    "dimension": (0, "which dimension {place} measures"),
     "range": (0, "where {place} starts and stops"),
     "indentation": (
         0,
@@ -34,21 +36,32 @@ KINDS = {
     "number": (1, "whether {part} is the number that you want in {place}"),
     "complement": (1, "whether {place} is the quantity that you want there, or its complement"),
     "transpose": (1, "which way round {place} is: its rows and its columns"),
-    "extra": (1, "whether {part} belongs in {place}"),
+    "extra": (0, "whether {part} belongs in {place}"),
     "placement": (1, "when {place} runs: once, or each time round the loop?"),
     "sequence": (1, "whether {place} comes at the right moment, before or after its neighbour"),
     "slice": (1, "which entries {place} takes"),
-    "integers": (1, "whether {place} can hold fractions, or only whole numbers"),
+    "integers": (0, "whether {place} can hold fractions, or only whole numbers"),
     "missing-step": (2, "{place}: a function still has to be applied to it"),
     "missing-sum": (2, "{place}, which still has to be added up"),
     "shape": (2, "the shape of {place}"),
-    "spare-statement": (2, "whether {place} should be there at all"),
+    "spare-statement": (0, "whether {place} should be there at all"),
     "missing-factor": (3, "{place}: a factor or a divisor is missing"),
     "missing-term": (3, "{place}: a term is missing"),
     "wrong-value": (3, "whether {place} is the value that you want there"),
+    "wrong-part": (3, "{place}: with the right value there, the rest would be right"),
 }
 # Most edits can turn one mistake into another. These only undo themselves.
 REVERSIBLE = frozenset({"sign", "transpose"})
+# These keep all that the student wrote, so a gain on some cases is unlikely to be chance.
+HARMLESS = REVERSIBLE | {
+    "comparison",
+    "range",
+    "axis",
+    "brackets",
+    "indentation",
+    "function",
+    "integers",
+}
 
 _OPERATORS: dict[type, dict[str, tuple[type, ...]]] = {
     ast.Add: {"sign": (ast.Sub,), "operator": (ast.Mult, ast.Div)},
@@ -64,7 +77,7 @@ _OPERATORS: dict[type, dict[str, tuple[type, ...]]] = {
 }
 _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 _FAMILIES = [
-    "sum mean prod max min", "log log10 log2 log1p exp expm1", "max min argmax argmin",
+    "sum mean prod max min", "log log10 log2 log1p exp expm1", "max min argmax argmin", "max maximum", "min minimum",
     "maximum minimum", "zeros ones", "zeros_like ones_like", "dot outer multiply", "std var mean",
     "any all", "hstack vstack column_stack", "floor ceil round", "sqrt square abs", "diag trace",
     "tanh exp",
@@ -77,8 +90,10 @@ _WRAPPERS = {
     "transpose": ["_.T"],
     "lost-axis": ["_[:, None]"],
     "integers": ["_.astype(float)"],
-    "missing-step": ["_ ** 2", "1 / _", "_np.linalg.inv(_)", "_np.linalg.norm(_)"]
-    + [f"_np.{name}(_)" for name in ("exp", "log", "sqrt", "abs", "diag")],
+    "missing-step": [
+        *("_ ** 2", "1 / _", "_np.linalg.inv(_)", "_np.linalg.norm(_)"),
+        *(f"_np.{name}(_)" for name in ("exp", "log", "sqrt", "abs", "diag")),
+    ],
     "missing-sum": ["_np.sum(_)", "_np.sum(_, 0)", "_np.sum(_, 1)"],
     "shape": ["_np.ravel(_)"],
     "slice": ["_[1:]", "_np.append(0, _[1:])"],
@@ -117,21 +132,27 @@ class Edit:
 
 
 def edits(
-    function: ast.FunctionDef, rank: int, others: Mapping[str, int], modules: Collection[str]
+    function: ast.FunctionDef,
+    rank: int,
+    others: Mapping[str, int],
+    modules: Collection[str],
+    landmarks: int,
 ) -> Iterator[Edit]:
     """Those of one rank. `others` are the notebook's functions, with their numbers of arguments."""
     names = dict.fromkeys(node.arg for node in ast.walk(function) if isinstance(node, ast.arg))
     stored = (n for n in ast.walk(function) if isinstance(n, ast.Name) and _is_stored(n))
     names |= dict.fromkeys(node.id for node in stored if node.id != "_")
-    editor = _Editor(rank, list(names), others, modules)
+    editor = _Editor(rank, list(names), others, modules, landmarks)
     found = (edit for edit in editor.of_statement(function) if KINDS[edit.kind][0] == rank)
-    # A minus can go in many places. One that the student wrote is the likeliest to be at fault.
-    return iter(sorted(found, key=_is_a_new_minus))
+    return iter(sorted(found, key=_preference))
 
 
-def _is_a_new_minus(edit: Edit) -> tuple[int, int]:
+def _preference(edit: Edit) -> tuple[int, int]:
+    """Taking away explains most. Of the places for a minus, the student's own come first."""
+    if edit.kind == "wrong-part":
+        return 1 + isinstance(edit.place, ast.Name), len(list(ast.walk(edit.place)))
     if edit.kind != "sign" or edit.part is None:
-        return 0, 0
+        return {"spare-statement": -2, "extra": -1, "integers": -1}.get(edit.kind, 0), 0
     return 1, -len(list(ast.walk(edit.part)))
 
 
@@ -141,6 +162,7 @@ class _Editor:
     names: list[str]
     others: Mapping[str, int]
     modules: Collection[str]
+    landmarks: int
 
     def of_statement(self, node: ast.stmt) -> Iterator[Edit]:
         for field in ("body", "orelse"):
@@ -165,7 +187,7 @@ class _Editor:
                 is_whole = isinstance(node, ast.BinOp | ast.Call | ast.Subscript | ast.Compare)
                 yield from self._of_children(node, node if is_whole else context)
                 is_ours = hasattr(node, _INSERTED) or getattr(node, "id", "") in self.modules
-                if field != "func" and not is_ours:
+                if field != "func" and not is_ours and not _only_measures(parent, node):
                     for kind, new, place, part in self._variants(node, context):
                         value = [new if x is node else x for x in held] if held is not node else new
                         yield Edit(kind, place, ((parent, field, value),), part)
@@ -180,9 +202,14 @@ class _Editor:
                         yield "name", altered(node, id=other), context, node
             case ast.Constant(int(n) | float(n)):
                 kind = "slice" if isinstance(context, ast.Subscript) else "number"
+                kind = "dimension" if ast.unparse(context).endswith(f".shape[{n}]") else kind
                 kind = "range" if _called(context) in ("range", "arange") else kind
                 kind = "axis" if _called(context) in _REDUCTIONS and n in (0, 1, -1) else kind
-                values = {not n} if isinstance(n, bool) else {n + 1, n - 1, 0, 1, 2, 0.5, 2 * n}
+                values = (
+                    {not n}
+                    if isinstance(n, bool)
+                    else {n + 1, n - 1, 0, 1, 2, 0.5, 2 * n, -math.inf}
+                )
                 for value in sorted(values - {n}):
                     yield kind, altered(node, value=value), context, node
                 for name in self.names if self.rank == 1 else ():
@@ -202,6 +229,8 @@ class _Editor:
         for name, count in self.others.items() if self.rank == 2 else ():
             if count == 1:
                 yield "missing-step", _filled("N(_)", node, name)
+        for which in range(self.landmarks) if self.rank == 3 else ():
+            yield "wrong-part", _filled(f"_landmark({which})", node)
         for kind, forms in _WITH_NAMES.items() if self.rank == 3 else ():
             yield from ((kind, _filled(form, node, name)) for name in self.names for form in forms)
 
@@ -260,7 +289,7 @@ class _Editor:
             kind = "product" if other in ("dot", "outer", "multiply") else "function"
             yield kind, altered(_call(other, node, *operands), keywords=node.keywords), func
         for other, count in self.others.items():
-            if count == len(operands) and other != name and (count == 1 or name in self.others):
+            if count == len(operands) and other != name and name in self.others:
                 yield "function", altered(node, func=_filled("N", node, other), args=operands), func
         if name == "len":
             yield "number", _filled("_.shape[-1]", args[0]), node
@@ -383,6 +412,11 @@ def _keyword(name: str, value: Any, at: ast.expr) -> ast.keyword:
 def _called(node: ast.AST) -> str:
     func = getattr(node, "func", None)
     return str(getattr(func, "attr", getattr(func, "id", "")))
+
+
+def _only_measures(parent: ast.AST, node: ast.AST) -> bool:
+    """Whether `node` is the `X` or the `X.shape` of `X.shape[0]`."""
+    return "shape" in (getattr(parent, "attr", ""), getattr(node, "attr", ""))
 
 
 def _is_stored(node: ast.AST) -> bool:

@@ -3,20 +3,21 @@
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
 
 from ..judge import has_value
-from ..plain import numbers_in, same
+from ..plain import numbers_in, same, simplify
 from ..relations import Finding, factor_clause, quantities, relate
 from ..spec import Case, Spec
-from .bench import Bench
+from .bench import FILE, Bench
 from .crashes import at_line, locate
 
 _TROUBLE = {
     "overflow": "overflows to infinity",
-    "divide": "divides by zero, or takes the logarithm of 0",
+    "divide": "divides by zero",
     "invalid": "gives nan",
 }
 
@@ -47,9 +48,13 @@ def float_trouble(bench: Bench, cases: list[Case]) -> Finding | None:
             with np.errstate(over="raise", divide="raise", invalid="raise"):
                 bench.call(case)
         except FloatingPointError as error:
-            if found := locate(bench, error):
+            *_, (frame, _) = walk_tb(error.__traceback__)
+            if frame.f_code.co_filename == FILE and (found := locate(bench, error)):
                 piece, node, _ = found
                 what = next(text for sign, text in _TROUBLE.items() if sign in str(error))
+                what = (
+                    "takes the logarithm of 0" if "zero encountered in log" in str(error) else what
+                )
                 text = f"{at_line(piece, node)}, {piece.quoted(node)} {what} for this input."
                 return Finding("float-range", text, piece.line_of(node))
         except Exception:
@@ -139,13 +144,22 @@ def of_calls(bench: Bench, indices: list[int], got: list[Any]) -> Iterator[Findi
     if not same([bench.result(case) for case in cases], got, 1e-9, 1e-12):
         yield Finding("varies", "The same call gives a different result each time.")
     for at, name in enumerate(spec.names[: min(len(case.args) for case in cases)]):
-        if same(got, [np.asarray(case.args[at]) for case in cases], 1e-12, 0):
+        if same(got, [simplify(case.args[at]) for case in cases], 1e-12, 0):
             yield Finding("unchanged", f"The result is always `{name}` itself, unchanged.")
     if (
         len(got) > 1
         and np.ptp(numbers_in(tuple(got)) if numbers_in(tuple(got)).size else [0, 1]) == 0
     ):
         yield Finding("constant", f"The result is {numbers_in(tuple(got))[0]:g} whatever is asked.")
+
+
+def of_landmarks(spec: Spec, indices: list[int], got: list[Any]) -> Iterator[Finding]:
+    """A result that a right answer has in hand at some point, and then does more with."""
+    for landmark in spec.landmarks if len(indices) > 1 else ():
+        if same(got, [landmark[index] for index in indices], 1e-7, 1e-10):
+            text = "What you have is one piece of the answer. There is more to be done with it."
+            yield Finding("unfinished", text)
+            return
 
 
 def of_results(spec: Spec, indices: list[int], got: list[Any]) -> Iterator[Finding]:
@@ -170,7 +184,7 @@ def of_results(spec: Spec, indices: list[int], got: list[Any]) -> Iterator[Findi
         rest = [np.delete(each, at) for each in agree]
         if all(each[at] for each in agree) and not any(each.any() for each in rest):
             yield Finding("some-entries", f"The {which} entry is right, and the others are not.")
-        elif all(each.all() for each in rest):
+        elif all(each.all() for each in rest) and not all(each[at] for each in agree):
             yield Finding("some-entries", f"Only the {which} entry is wrong.")
 
 
@@ -185,6 +199,7 @@ def of_cases(spec: Spec, indices: list[int], right: list[bool]) -> Iterator[Find
             text = f"It is right when {label} is {most:g}, and wrong when that is larger."
             again = " Look at what carries over from one turn of a loop to the next."
             yield Finding("right-for-one", text + again * (label[0] == "`" and most == 1))
+            return
 
 
 def _of_containers(got: list[Any], wanted: list[Any]) -> Iterator[Finding]:

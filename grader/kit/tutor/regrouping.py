@@ -23,7 +23,7 @@ def regroupings(node: ast.expr) -> Iterator[tuple[str, ast.expr, ast.AST | None]
                 yield "call-brackets", altered(right, args=[inside]), right.func
             if isinstance(left, ast.UnaryOp):
                 yield "brackets", altered(left, operand=altered(node, left=left.operand)), None
-        case ast.UnaryOp(_, ast.BinOp(left) as inner):
+        case ast.UnaryOp(_, ast.BinOp(left, ast.Add() | ast.Sub()) as inner):
             yield "brackets", altered(inner, left=altered(node, operand=left)), None
         case ast.Call(func, [ast.BinOp(left, _, right) as inner, *rest]):
             yield "call-brackets", altered(inner, left=altered(node, args=[left, *rest])), func

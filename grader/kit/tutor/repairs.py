@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..plain import numbers_in, same
 from ..relations import quantities
 from ..spec import Known
 from .bench import Bench
-from .edits import KINDS, REVERSIBLE, Edit, edits
+from .edits import HARMLESS, KINDS, REVERSIBLE, Edit, edits
 
 _RANKS = sorted({rank for rank, _ in KINDS.values()})
 _MOST_LEADS = 12
@@ -19,7 +20,9 @@ _MOST_LEADS = 12
 
 @dataclass(frozen=True)
 class Repair:
-    """`edits` make the answer right or, if it is not `whole`, leave only the mistake `then`."""
+    """`edits` make the answer right. If it is not `whole`, they put more of the cases right, or
+    leave only the mistake `then`.
+    """
 
     edits: tuple[Edit, ...]
     then: Known | None = None
@@ -36,12 +39,16 @@ class Search:
         self._wanted = numbers_in(self.spec.expected[indices[0]].value)
         sizes = [1.0, 2.0, np.log(10), *filter(None, quantities(self.spec, self._first).values())]
         self._factors = np.abs(np.array([*sizes, *(1 / size for size in sizes)]))
+        right = self.spec.expected[indices[0]].value
+        functions = (np.exp, np.log, np.square, np.sqrt, np.reciprocal, lambda x: 1 - x)
+        is_array = isinstance(right, np.ndarray)
+        self._nearly = {_key(np.asarray(f(right * 1.0))) for f in functions if is_array}
         bench.build()
-        self._start = bench.result(self._first)
+        self._start, self._was_right = bench.result(self._first), self._right()
         self._known = {
             _key(seen.value): known
             for known in reversed(self.spec.mistakes)
-            if not (seen := known.observations[indices[0]]).error and not known.form
+            if not (seen := known.observations[indices[0]]).error
         }
 
     def single(self, most_rank: int) -> Repair | None:
@@ -52,39 +59,70 @@ class Search:
 
     def best(self) -> Repair | None:
         """Likely edits first, and pairs of likely ones before a single far-fetched one."""
-        leads: dict[object, tuple[int, Edit, Known | None]] = {}
-        partial = None
+        leads: dict[object, tuple[int, Edit]] = {}
+        lesser: dict[str, Repair] = {}
         for ranks, second in (([0, 1], [0]), ([2, 3], [0, 1])):
             for edit, result in self._trials(ranks):
-                if self._passes(result):
-                    return Repair((edit,))
-                if (key := _key(result)) not in leads and (promise := self._promise(result)):
-                    leads[key] = promise, edit, self._recognised(result)
-            ordered = sorted(leads.values(), key=lambda lead: -lead[0])[:_MOST_LEADS]
-            for _, edit, known in ordered:
-                if other := self._second(edit, second):
-                    return Repair((edit, other), known)
-                if known and edit.kind in REVERSIBLE:
-                    partial = partial or Repair((edit,), known, whole=False)
-        if partial:
-            return partial
-        for first, _ in list(self._trials([0, 1])):
-            if other := self._second(first, [0]):
+                if self._passes(result) and self._is_sound(edit):
+                    if edit.kind != "wrong-part":
+                        return Repair((edit,))
+                    lesser.setdefault("located", Repair((edit,)))
+                elif (key := _key(result)) not in leads and edit.kind != "wrong-part":
+                    leads[key] = self._promise(result), edit
+                    is_reversible = edit.kind in REVERSIBLE and not isinstance(
+                        edit.place, ast.Compare
+                    )
+                    if is_reversible and (known := self._recognised(result)):
+                        lesser.setdefault("known", Repair((edit,), known, whole=False))
+                    elif edit.kind in HARMLESS and self._is_better(result):
+                        lesser.setdefault("better", Repair((edit,), whole=False))
+            ordered = sorted(leads.values(), key=lambda lead: -lead[0])
+            for promise, edit in (lead for lead in ordered[:_MOST_LEADS] if lead[0]):
+                if other := self._second(
+                    edit, [*second, 2] if promise > 3 and second[1:] else second
+                ):
+                    return Repair((edit, other))
+        for kind in ("known", "located", "better"):
+            if kind in lesser:
+                return lesser[kind]
+        # One edit for each distinct result, since those that agree there lead to the same place.
+        unchanged = None, _key(self._start)
+        firsts = [edit for key, (_, edit) in leads.items() if key not in unchanged]
+        firsts = [edit for edit in firsts if KINDS[edit.kind][0] < 2]
+        for rank, first in product(_RANKS, firsts):
+            if other := self._second(first, [rank]):
                 return Repair((first, other))
         return None
+
+    def _is_better(self, first: object) -> bool:
+        """Whether this keeps every case that was right, and gains others beyond mere chance."""
+        if not has_value(self.spec, self._indices[0], first):
+            return False
+        right = self._right()
+        gained = sum(
+            numbers_in(self.spec.expected[at].value).size for at in right - self._was_right
+        )
+        return right > self._was_right and gained > 1
+
+    def _right(self) -> set[int]:
+        results = {at: self.bench.result(self.spec.cases[at]) for at in self._indices}
+        return {at for at, result in results.items() if has_value(self.spec, at, result)}
 
     def _second(self, first: Edit, ranks: list[int]) -> Edit | None:
         with first.made():
             for edit, result in self._trials(ranks):
-                if self._passes(result) and _are_apart(first, edit):
+                is_right = self._passes(result) and _are_apart(first, edit)
+                if is_right and self._is_sound(first) and self._is_sound(edit):
                     return edit
         return None
 
     def _trials(self, ranks: list[int]) -> Iterator[tuple[Edit, object]]:
         """Each edit and its result on the first case. The bench is left built with that edit."""
         for rank in ranks:
-            for piece in self.bench.pieces:
-                for edit in edits(piece.node, rank, self._others, self.bench.modules):
+            for piece in self.bench.pieces if not self._out_of_time() else ():
+                for edit in edits(
+                    piece.node, rank, self._others, self.bench.modules, len(self.spec.landmarks)
+                ):
                     if self._out_of_time() or not self.bench.is_small:
                         return
                     try:
@@ -100,6 +138,15 @@ class Search:
             has_value(self.spec, at, self.bench.result(cases[at])) for at in rest
         )
 
+    def _is_sound(self, edit: Edit) -> bool:
+        """Another name or value may suit the first cases by chance, so it has to suit the rest."""
+        spec = self.spec
+        return edit.kind not in ("name", "wrong-value") or all(
+            has_value(spec, at, self.bench.result(case))
+            for at, case in enumerate(spec.cases)
+            if not spec.guidance[case.part]
+        )
+
     def _recognised(self, first: object) -> Known | None:
         known = self._known.get(_key(first))
         agrees = known and all(
@@ -113,18 +160,17 @@ class Search:
         if isinstance(result, BaseException) or _key(result) == _key(self._start):
             return 0
         got, wanted = numbers_in(result), self._wanted
-        is_shaped = (
-            np.shape(result) == np.shape(self.spec.expected[self._indices[0]].value)
-            if isinstance(result, np.ndarray)
-            else got.size == wanted.size
+        shapes = (
+            getattr(x, "shape", 0) for x in (result, self.spec.expected[self._indices[0]].value)
         )
-        if is_shaped and got.size == wanted.size and (scale := wanted @ wanted):
+        is_shaped = len(set(shapes)) == 1 and got.size == wanted.size
+        if is_shaped and (scale := wanted @ wanted):
             ratio = got @ wanted / scale
             if np.isclose(abs(ratio), self._factors, 1e-6, 0).any() and np.allclose(
                 got, ratio * wanted
             ):
                 return 5
-        if _key(result) in self._known:
+        if _key(result) in self._known or _key(result) in self._nearly:
             return 4
         start = self._start
         was_shaped = not isinstance(start, BaseException) and numbers_in(start).size == wanted.size
