@@ -50,7 +50,7 @@ def _new_term(folder: Path, earlier: Course) -> Course:
         shutil.copyfile(earlier.root / RECORD, folder / RECORD)
     elif not is_old:
         (folder / RECORD).write_bytes(Shipped.of(Course.shipped()).dumps())
-    for line in upgrade_course(course) if is_old else build_each(course):
+    for line in upgrade_course(course, is_new=True) if is_old else build_each(course):
         print(line)
     return course
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from grader import __version__
-from grader.course.build import build_lessons, released_files
+from grader.course.build import build_lessons, kit_of
 from grader.course.upgrade.journal import Journal, back_up
 from grader.course.upgrade.plan import Plan
 from grader.errors import GraderFault, UserError
-from grader.exercises.folder import KIT, Course
+from grader.exercises.folder import Course
 from grader.files import write_whole
 from grader.gradebook.opening import open_ledger
 from grader.gradebook.upgrading import open_stamps
 from grader.intake.assignment import Assignment
 
 
-def upgrade_course(course: Course) -> Iterator[str]:
-    """Yields what it does, as it goes."""
+def upgrade_course(course: Course, is_new: bool = False) -> Iterator[str]:
+    """Yields what it does, as it goes. A new course has only the lessons of an earlier one."""
     if course.is_checkout:
         raise UserError(
             f"{course.root} is logitlab's own source, which `git pull` brings up to date. To take "
@@ -41,7 +41,8 @@ def upgrade_course(course: Course) -> Iterator[str]:
         yield f"{lesson}: grade it again before you export. What it was graded with is not known."
     yield from build_each(course)
     journal.end(course)
-    yield f"This course is now at release {__version__}. Marks and comments are as they were."
+    marks = "stay in the earlier course" if is_new else "are as they were"
+    yield f"This course is now at release {__version__}. Marks and comments {marks}."
 
 
 def build_each(course: Course) -> Iterator[str]:
@@ -54,9 +55,8 @@ def build_each(course: Course) -> Iterator[str]:
                 build_lessons(course, [lesson], write=True)
             except UserError:
                 # Its author needs the kit in order to run it and put it right.
-                for name, raw in released_files(course, lesson).items():
-                    if name.startswith(f"{KIT}/"):
-                        write_whole(course.solutions / lesson / name, raw)
+                for name, raw in kit_of(course, lesson).items():
+                    write_whole(course.solutions / lesson / name, raw)
                 raise
         except (UserError, GraderFault) as fault:
             yield f"{lesson} needs your attention: {fault}"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from grader.course.leaks import leaks
 from grader.course.proof import Proofs
 from grader.errors import UserError
 from grader.exercises.folder import KIT, PACKAGE, Course
@@ -25,8 +26,15 @@ def released_files(course: Course, lesson: str) -> dict[str, bytes]:
     for name in files:
         if name.endswith(".ipynb"):
             files[name] = released_text(course.solutions / lesson / name).encode()
+    if faults := list(leaks(course, lesson, files)):
+        raise UserError("\n  ".join([f"{course.solutions / lesson} cannot be released.", *faults]))
+    return files | kit_of(course, lesson)
+
+
+def kit_of(course: Course, lesson: str) -> dict[str, bytes]:
+    """Empty for a plain assignment."""
     try:
-        return files | (kit_files(Lesson(course, lesson)) if course.declarations(lesson) else {})
+        return kit_files(Lesson(course, lesson)) if course.declarations(lesson) else {}
     except BrokenExercise as error:
         raise UserError(str(error)) from error
 

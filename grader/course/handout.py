@@ -42,8 +42,11 @@ def target(default: Path, name: str, out: Path | None) -> Path:
 
 def _self_contained(lesson: str, files: dict[str, bytes]) -> bytes:
     beside = {name: raw for name, raw in files.items() if not name.endswith(".ipynb")}
-    if files.keys() - beside.keys() != {f"{lesson}.ipynb"}:
-        raise UserError(f"{lesson} is not one notebook, so leave out --single-file.")
+    if extra := sorted(files.keys() - beside.keys() - {f"{lesson}.ipynb"}):
+        raise UserError(
+            f"{lesson} is not one notebook named {lesson}.ipynb: its folder has "
+            f"{', '.join(extra)}. Move out what is extra, or leave out --single-file."
+        )
     notebook = json.loads(files[f"{lesson}.ipynb"])
     code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
     opened = {f for cell in code for s in statements(source_of(cell)) for f in s.effects.files}

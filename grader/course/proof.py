@@ -1,9 +1,7 @@
 """Prove a lesson before students get it, and remember which lessons have been proved."""
 
-import inspect
 import json
 import re
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -11,16 +9,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
+from grader.course.leaks import answers_in_modules
 from grader.errors import UserError
-from grader.exercises.folder import KIT, Course, grading_of, read_notebook, source_of
+from grader.exercises.folder import Course, grading_of, read_notebook, source_of
 from grader.exercises.lesson import Lesson, check_id
 from grader.exercises.recording import BrokenExercise, record_with_hidden, try_spelling
 from grader.files import digest, files_under, write_whole
-from grader.kit.cells import statements
 from grader.kit.judge import is_right, judge
-from grader.kit.observe import observe
 from grader.kit.spec import Report, Spec
 
 _CELL_SECONDS = 300
@@ -47,7 +43,8 @@ class Proofs:
             return
         lesson = Lesson(self.course, id)
         try:
-            faults = [*_of_tests(lesson), *_of_declarations(lesson), *_leaks(lesson, released)]
+            faults = [*_of_tests(lesson), *_of_declarations(lesson)]
+            faults += [_at(lesson, *each) for each in answers_in_modules(lesson, released)]
         except BrokenExercise as error:
             raise UserError(str(error)) from error
         if faults := faults or list(_of_running(lesson, released)):
@@ -118,42 +115,6 @@ def _passes(spec: Spec, report: Report) -> bool:
     if spec.kind == "question":  # Its recorded answers are digests already.
         return bool(report.observations[0].value == spec.expected[0].value)
     return judge(spec, report).outcome == "passed"
-
-
-def _leaks(lesson: Lesson, released: Mapping[str, bytes]) -> Iterator[str]:
-    """A released module that defines an answer's name, or a function that does its whole job."""
-    modules = {
-        name: raw.decode(errors="replace")
-        for name, raw in released.items()
-        if name.endswith(".py") and (not name.startswith(f"{KIT}/") or name.endswith("/earlier.py"))
-    }
-    for file, text in modules.items():
-        defined = {n for s in statements(text) if not s.is_import for n in s.binds}
-        found = _functions(lesson, file) if not file.startswith(KIT) else {}
-        for name in lesson.exercises:
-            spec = record_with_hidden(lesson, name, "proof") if found else None
-            twins = [other for other, function in found.items() if spec and _does(spec, function)]
-            if (name in defined and name not in found) or twins:
-                how = "".join(f", as `{twin}`" for twin in twins[:1])
-                yield _at(lesson, name, f"students would get its answer in {file}{how}.")
-
-
-def _functions(lesson: Lesson, file: str) -> dict[str, Any]:
-    module = f"{KIT}.{file.removesuffix('.py').removesuffix('/__init__').replace('/', '.')}"
-    # One that cannot be loaded is reported by the cell that imports it.
-    with lesson.modules.inside(), suppress(Exception, SystemExit):
-        names = runpy.run_path(file, {"__package__": module.rpartition(".")[0]}, module)
-        return {n: f for n, f in names.items() if inspect.isfunction(f) and f.__module__ == module}
-    return {}
-
-
-def _does(spec: Spec, function: Any) -> bool:
-    if spec.kind != "code" or len(inspect.signature(function).parameters) != len(spec.names):
-        return False
-    # A figure is drawn for its effect, and is slow to draw on every case.
-    if not {"figure", "live", "plt"}.isdisjoint(function.__code__.co_names):
-        return False
-    return is_right(spec, observe({spec.name: function}, spec.name, "code", spec.cases))
 
 
 def _of_running(lesson: Lesson, released: Mapping[str, bytes]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from grader.errors import GraderFault
-from grader.exercises.declare import Code, Derivation, Exercise, Question
+from grader.exercises.declare import Code, Derivation, Exercise, Part, Question, Rng
 from grader.exercises.folder import grading_of, source_of
 from grader.exercises.leeway import leeway
 from grader.exercises.lesson import Lesson
@@ -25,6 +25,7 @@ from grader.kit.spec import Case, Known, Observation, Report, Spec
 from grader.settings import libraries
 
 _POINTS = 6
+_ZERO = 1e-10
 _VISIBLE = "visible"
 
 
@@ -59,7 +60,7 @@ def record(lesson: Lesson, name: str) -> Spec:
     if isinstance(exercise, Question):
         return replace(spec, digits=_digits(lesson, exercise))
     if isinstance(exercise, Derivation):
-        return replace(spec, names=tuple(exercise.symbols), rtol=1e-8, atol=1e-10)
+        return replace(spec, names=tuple(exercise.symbols), rtol=1e-8, atol=_ZERO)
     assert isinstance(exercise, Code)
     namespace = namespace_with(lesson, name, lesson.reference(name))
     if picture := exercise.picture:
@@ -159,12 +160,18 @@ def _digits(lesson: Lesson, question: Question) -> int | None:
         prompt = source_of(cell) if cell["cell_type"] == "markdown" else prompt
     if re.search(r"\bnearest\W+(whole|integer)", prompt, re.IGNORECASE):
         return 0
+    values = []
     for spelling in (lesson.reference(name), *question.also):
         # One may lean on an exercise that has since been dropped.
         with contextlib.suppress(Exception):
-            if not is_whole(try_spelling(lesson, name, spelling, [Case()]).observations[0].value):
-                return 0
-    return None
+            values.append(try_spelling(lesson, name, spelling, [Case()]).observations[0].value)
+    # Where 36.74 and 37 are both declared right, rounding is meant.
+    if values and all(digest(name, each, 0) != digest(name, each, None) for each in values):
+        raise ValueError(
+            "its answer is not a whole number, so say how many decimals count, as in "
+            f'`Question("{name}", digits=2)`. `digits=0` rounds to a whole number.'
+        )
+    return None if all(map(is_whole, values)) else 0
 
 
 def _run(
@@ -177,6 +184,11 @@ def _run(
             report = try_spelling(lesson, name, spelling, cases)
         except Exception as error:
             raise ValueError(f"{spelling.strip()!r} raises {error!r}") from error
+        if report.halt == "wrong_symbols":
+            raise ValueError(
+                f"{spelling.strip()!r} uses {report.detail}, which `symbols` lacks. "
+                'Give each symbol a range there, such as `"x": between(1, 5)`.'
+            )
         if report.halt:
             raise ValueError(f"{spelling!r} is {report.halt} {report.detail}")
         if isinstance(exercise, Question):
@@ -186,11 +198,13 @@ def _run(
 
     try:
         cases = _cases(exercise, seed)
-        expected = seen(lesson.reference(name))
+        expected = seen(reference := lesson.reference(name))
         for each in expected:
             if each.error or each.changed >= 0 or each.value is None:
                 cause = f"{each.error} {each.detail}".strip() or "it returns None or alters input"
                 raise ValueError(f"the reference fails: {cause}")
+        if isinstance(exercise, Derivation):
+            _require_telling(cases, expected, namespace_with(lesson, name, reference)[name])
         mistakes = tuple(
             # Error messages differ between library versions, so they are not kept.
             Known(each.id, each.hint, each.says, tuple(replace(o, detail="") for o in seen(text)))
@@ -206,13 +220,45 @@ def _cases(exercise: Exercise, seed: str) -> tuple[Case, ...]:
     entropy = hashlib.sha256(f"{seed} {exercise.name}".encode()).digest()
     rng = np.random.default_rng(int.from_bytes(entropy))
     if isinstance(exercise, Code):
+        weights = [part.weight for part in exercise.parts]
+        if not weights:
+            raise ValueError("`parts` is empty, so any answer would pass. Give it a `Part`.")
+        if not (min(weights) >= 0 and 0 < sum(weights) < np.inf):
+            raise ValueError(f"its parts weigh {weights}. One must be above 0, and none below.")
         return tuple(
             # The round trip gives each input the very type that it will have in the sandbox.
             Case(*decode(encode((case.args, case.kwargs, case.held))), part=index)  # type: ignore[misc]
             for index, part in enumerate(exercise.parts)
-            for case in (part.cases if seed == _VISIBLE else part.hidden or part.cases)(rng)
+            for case in _drawn(part, seed, rng)
         )
     if isinstance(exercise, Derivation):
         columns = {symbol: sample(rng, _POINTS) for symbol, sample in exercise.symbols.items()}
         return tuple(Case(kwargs={s: columns[s][i] for s in columns}) for i in range(_POINTS))
     return (Case(),)
+
+
+def _drawn(part: Part, seed: str, rng: Rng) -> list[Case]:
+    drawn = (part.cases if seed == _VISIBLE else part.hidden or part.cases)(rng)
+    cases = list(drawn) if isinstance(drawn, Iterable) else []
+    if not cases:
+        raise ValueError(
+            f'the part "{part.label}" has no cases, so any answer would pass it. Its function has '
+            "to reach a `yield call(...)`: `return call(...)` and an empty loop give none."
+        )
+    if odd := [type(case).__name__ for case in cases if not isinstance(case, Case)]:
+        raise ValueError(
+            f'the part "{part.label}" gives a value of type {odd[0]} as a case. '
+            "Write each as `yield call(a, b)`, with the answer's arguments."
+        )
+    return cases
+
+
+def _require_telling(cases: Sequence[Case], expected: Sequence[Observation], formula: Any) -> None:
+    """Refuse points at which a wrong formula would give what the right one does."""
+    if cases[0].kwargs and all(case.kwargs == cases[0].kwargs for case in cases):
+        cause = "each symbol has only one value"
+    elif formula != 0 and not any(abs(each.value) > _ZERO for each in expected):
+        cause = "the reference is undefined, or next to 0, at every point tried"
+    else:
+        return
+    raise ValueError(f"it cannot tell answers apart: {cause}. Change the ranges in `symbols`.")

@@ -11,8 +11,14 @@ from nbgrader import preprocessors
 from nbgrader.nbgraderformat import ValidationError
 
 from grader.errors import UserError
-from grader.exercises.folder import grading_of, read_notebook
+from grader.exercises.folder import Cell, grading_of, read_notebook, source_of
 from grader.exercises.lesson import SOLUTION, check_id
+
+# Each marker, with the metadata that its cell needs and the panel's name for that.
+_TYPES = {
+    "BEGIN SOLUTION": ("solution", '"Autograded answer" or "Manually graded answer"'),
+    "BEGIN HIDDEN TESTS": ("grade", '"Autograded tests"'),
+}
 
 
 class ClearAnswers(preprocessors.ClearSolutions):
@@ -32,6 +38,22 @@ class ClearAnswers(preprocessors.ClearSolutions):
         return super().preprocess_cell(cell, resources, cell_index)
 
 
+def cell_name(index: int, cell: Cell) -> str:
+    name = grading_of(cell).get("grade_id") or source_of(cell).strip().partition("\n")[0][:60]
+    return f"cell {index + 1} (`{name}`)"
+
+
+def _require_types(path: Path, notebook: Any) -> None:
+    """nbgrader refuses these too, but does not say which cell."""
+    for index, cell in enumerate(notebook.cells):
+        for marker, (flag, kind) in _TYPES.items():
+            if marker in cell.source and not grading_of(cell).get(flag):
+                raise UserError(
+                    f"{path} cannot be released: {cell_name(index, cell)} has `{marker}`, so its "
+                    f"type has to be {kind}. Set that in the Create Assignment panel."
+                )
+
+
 def _apply(path: Path, notebook: Any, *stages: Any) -> Any:
     try:
         for stage in (*stages, preprocessors.ComputeChecksums):
@@ -44,6 +66,7 @@ def _apply(path: Path, notebook: Any, *stages: Any) -> Any:
 
 def with_hidden_tests(path: Path, solution: Any) -> Any:
     """The solution less its answers: the stage that nbgrader keeps in the gradebook."""
+    _require_types(path, solution)
     stages = (preprocessors.LockCells, ClearAnswers, preprocessors.ClearOutput)
     return _apply(path, deepcopy(solution), *stages, preprocessors.CheckCellMetadata)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.exercises.recording import record, try_spelling
+from grader.exercises.recording import BrokenExercise, record, try_spelling
 from grader.kit.judge import judge
 from tests.lessons.own_lesson import own_lesson
 from tests.shipped import LESSON_IDS, lesson
@@ -48,10 +48,17 @@ def test_a_number_to_some_decimals_may_be_left_unrounded(id, name, digits):
         ("Question()", "37", "How many?", "float('inf')", ("wrong", "not-whole")),
         ("Question(digits=0)", "37", "Roughly?", "36.74", ("passed", None)),
         ("Question()", "37", "To the **nearest whole number**?", "36.74", ("passed", None)),
-        ("Question()", "53 * np.log(2)", "Roughly?", "37", ("passed", None)),
+        ("Question()", "53 * np.log(2)", "To the nearest integer?", "37", ("passed", None)),
+        ("Question(also=['37'])", "53 * np.log(2)", "Roughly?", "37", ("passed", None)),
         ("Question(also=['53 * np.log(2)'])", "37", "Roughly?", "36.7", ("passed", None)),
     ],
 )
 def test_an_instructors_own_question(tmp_path, declaration, reference, prompt, answer, expected):
     found = verdict(own_lesson(tmp_path, declaration, reference, prompt=prompt), "answer", answer)
     assert (found.outcome, found.mistake) == expected
+
+
+@pytest.mark.parametrize("reference", ["1.45", "'1.45'", "['b', 2, 1.45]"])
+def test_a_fraction_needs_digits(tmp_path, reference):
+    with pytest.raises(BrokenExercise, match="digits=2"):
+        record(own_lesson(tmp_path, f"Question(also=[{reference!r}])", reference), "answer")

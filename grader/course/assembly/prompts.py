@@ -12,7 +12,11 @@ _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _CODE = re.compile(r"```.*?```|`[^`]+`", re.DOTALL)
 _POINTING = re.compile(
     r"""\b(?: (?:as|just|example|formula|symbols?|`)\ ?above | above(?=[.,:;]) | earlier | previous
-    | already\ \w+ | lesson\ \d+ | section\ \d+ | the\ (?:figure|picture|plot|table|imported\ \w+)
+    | already\ \w+
+    | (?:lesson|section|figure|table|part)s?\ \d+(?:(?:,|,?\ and|\ or|\ to)\ \d+)*
+    | the\ (?:(?:figure|picture|plot|table)s?|imported\ \w+) | our\ \w+(?:\ \w+s)?
+    | (?:the\ )?(?:later|next|last|following|preceding)\ (?:cell|section|lesson|exercise)s?
+    | (?:cell|section|figure|plot|table|exercise)s?\ (?:above|below)
     | your\ (?:answer\ is|last\ \w+|result|formula|three\ \w+|loops) | once\ more
     | the\ same\ (?:tails|way|working) | the\ \w+-\w+\ example | (?:those|these)\ weights )\b
     | \A(?:now|so|then|both)\b""",
@@ -53,7 +57,7 @@ def loose_ends(lesson: Lesson, name: str, asked: Collection[str]) -> Iterator[st
         yield "it has no prompt"
     text = "\n".join(map(source_of, prompt))
     body = text.partition("\n")[2].strip() if _HEADING.match(text) else text
-    yield from dict.fromkeys(f'"{each}"' for each in _POINTING.findall(body))
+    yield from dict.fromkeys(f'"{each}"' for each in _POINTING.findall(" ".join(body.split())))
     others = {*lesson.answer_names, *lesson.supplied} - set(asked)
     spoken_of = {each for each, _ in _names(prompt)} - names_used(prompt, lesson)
     yield from (f"`{each}`" for each in sorted(spoken_of & others))
