@@ -24,12 +24,14 @@ from ..spec import Known, Report, Spec
 from . import crashes, probes
 from .bench import Bench, Endless, bench_for, names_reached, vocabulary
 from .edits import KINDS, Edit
+from .landmarks import first_departure
 from .repairs import Repair, Search
 
 SEARCH_SECONDS, _BRIEF_SECONDS = 0.65, 0.12
 # These say all that there is to say, whatever the code looks like.
 _VAGUE = {"unfinished", "impossible-value", "some-entries", "right-for-one"}
 _BRINGING_A_NAME = {"name", "number", "wrong-value", "missing-factor", "missing-term"}
+_GENERAL = _VAGUE | {"shape", "whole-numbers"}
 _PLAIN = {"prints-only", "sympy-in-numpy", "memorised", "wrong-kind", "wrong-symbols"}
 
 
@@ -52,6 +54,10 @@ def diagnose(
             # On a large case the answer is slow to run again, and only a crash can be placed.
             if bench and (bench.is_small or verdict.outcome == "crashed"):
                 return _diagnose(bench, report, verdict, elapsed)
+            got = [each.value for each in report.observations]
+            for found in probes.of_results(spec, list(range(len(got))), got):
+                if found.id == "shape" and not verdict.mistake:
+                    return replace(verdict, mistake=found.id, message=found.text)
         return verdict
 
     try:
@@ -141,6 +147,10 @@ def _diagnose(
     else:
         hints = [] if error else list(probes.of_code(bench))
         findings = _combined(bench, facts, search(SEARCH_SECONDS).best(), hints)
+        if not any(each.line for each in findings) and all(
+            each.id in _GENERAL for each in findings
+        ):
+            findings += filter(None, [first_departure(bench)])
     if not findings + changed:
         return replace(verdict, mistake=None, message=_with_parts(spec, part, wording.DIFFERS))
     findings += changed

@@ -50,18 +50,10 @@ KINDS = {
     "wrong-value": (3, "whether {place} is the value that you want there"),
     "wrong-part": (3, "{place}: with the right value there, the rest would be right"),
 }
-# Most edits can turn one mistake into another. These only undo themselves.
-REVERSIBLE = frozenset({"sign", "transpose"})
+# Most edits can turn one mistake into another. These seldom do.
+REVERSIBLE = frozenset({"sign", "transpose", "range", "axis", "comparison"})
 # These keep all that the student wrote, so a gain on some cases is unlikely to be chance.
-HARMLESS = REVERSIBLE | {
-    "comparison",
-    "range",
-    "axis",
-    "brackets",
-    "indentation",
-    "function",
-    "integers",
-}
+HARMLESS = REVERSIBLE | {"brackets", "indentation", "function", "integers"}
 
 _OPERATORS: dict[type, dict[str, tuple[type, ...]]] = {
     ast.Add: {"sign": (ast.Sub,), "operator": (ast.Mult, ast.Div)},
@@ -77,7 +69,8 @@ _OPERATORS: dict[type, dict[str, tuple[type, ...]]] = {
 }
 _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 _FAMILIES = [
-    "sum mean prod max min", "log log10 log2 log1p exp expm1", "max min argmax argmin", "max maximum", "min minimum",
+    "sum mean prod max min", "log log10 log2 log1p exp expm1", "max min argmax argmin",
+    "max maximum", "min minimum",
     "maximum minimum", "zeros ones", "zeros_like ones_like", "dot outer multiply", "std var mean",
     "any all", "hstack vstack column_stack", "floor ceil round", "sqrt square abs", "diag trace",
     "tanh exp",
@@ -189,6 +182,8 @@ class _Editor:
                 is_ours = hasattr(node, _INSERTED) or getattr(node, "id", "") in self.modules
                 if field != "func" and not is_ours and not _only_measures(parent, node):
                     for kind, new, place, part in self._variants(node, context):
+                        if kind == "wrong-part" and isinstance(parent, ast.Return):
+                            continue
                         value = [new if x is node else x for x in held] if held is not node else new
                         yield Edit(kind, place, ((parent, field, value),), part)
 

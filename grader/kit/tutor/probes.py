@@ -175,6 +175,10 @@ def of_results(spec: Spec, indices: list[int], got: list[Any]) -> Iterator[Findi
                 "shape", f"The result {_shape(ours)}, but the right one {_shape(theirs)}."
             )
             return
+    if (numbers_in(tuple(wanted)) % 1).any() and not (numbers_in(tuple(got)) % 1).any():
+        yield Finding(
+            "whole-numbers", "It gives only whole numbers, and the right ones have fractions."
+        )
     for holds, text in _PROPERTIES:
         if all(map(holds, wanted)) and not all(map(holds, got)) and len(wanted) > 1:
             yield Finding("impossible-value", text)

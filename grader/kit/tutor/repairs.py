@@ -69,9 +69,7 @@ class Search:
                     lesser.setdefault("located", Repair((edit,)))
                 elif (key := _key(result)) not in leads and edit.kind != "wrong-part":
                     leads[key] = self._promise(result), edit
-                    is_reversible = edit.kind in REVERSIBLE and not isinstance(
-                        edit.place, ast.Compare
-                    )
+                    is_reversible = edit.kind in REVERSIBLE and not _flips_a_test(edit)
                     if is_reversible and (known := self._recognised(result)):
                         lesser.setdefault("known", Repair((edit,), known, whole=False))
                     elif edit.kind in HARMLESS and self._is_better(result):
@@ -188,8 +186,14 @@ def _key(result: object) -> object:
     return getattr(result, "shape", None), (numbers_in(result).astype(np.float32) + 0).tobytes()
 
 
+def _flips_a_test(edit: Edit) -> bool:
+    return edit.kind == "sign" and isinstance(edit.place, ast.Compare)
+
+
 def _are_apart(first: Edit, second: Edit) -> bool:
     """An edit of an edit says nothing about the student's own code."""
+    if second.kind == "wrong-part":
+        return all(first.place is not each for each in ast.walk(second.place))
     return (
         first.place is not second.place
         or first.kind != second.kind
