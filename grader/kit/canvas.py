@@ -16,6 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from PIL import Image
 
+from .demonstration import Unusable
+
 # Okabe and Ito's palette. Pair a colour with the marker or line of the same index, so that
 # nothing is told apart by colour alone.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
@@ -34,6 +36,14 @@ _STYLE: Any = {
     "legend.fontsize": 9,
     "lines.linewidth": 2,
 }
+
+# A widget dies with its kernel, and JupyterLab then shows an error and not the output's other
+# forms. So a hidden copy of the picture follows each widget, and takes the place of a dead one.
+_DEAD = ".jp-OutputArea-child:not(:has(img, .widget-slider))"
+_STAND_IN = (
+    f"<style>{_DEAD}:has(+ * .logitlab-still) {{display: none}} "
+    f"{_DEAD} + * .logitlab-still {{display: block !important}}</style>"
+)
 
 
 @dataclass(frozen=True)
@@ -81,8 +91,12 @@ def live(
     try:
         view = _widget(render, first, alt, sliders)
     except ImportError:
-        view = {}
+        _show(first, alt)
+        return
     _show(first, alt, view)
+    still = f"{_img(first, alt)}<p>Run this cell again to get its sliders.</p>"
+    html = f'{_STAND_IN}<div class="logitlab-still" style="display:none">{still}</div>'
+    display({"text/html": html}, raw=True)
 
 
 def _blank(panels: int, size: tuple[float, float] | None) -> tuple[Figure, Any]:
@@ -141,6 +155,8 @@ def _widget(
     def redraw(change: Any) -> None:
         try:
             image.value = _img(render({name: each.value for name, each in controls.items()}), alt)
+        except Unusable as error:
+            image.value = escape(str(error))
         except Exception as error:  # Otherwise it would go to a log that nobody has open.
             image.value = f"<pre>{escape(f'{type(error).__name__}: {error}')}</pre>"
 
