@@ -41,7 +41,7 @@ class Unusable(Exception):
         return [str(self)]
 
 
-class _Rewriter:
+class _Rewriter(ast.NodeTransformer):
     """Runs such a cell inside `running`, and takes each answer in it through `usable`."""
 
     is_ours = False
@@ -50,7 +50,7 @@ class _Rewriter:
         _reports.clear()
         self.is_ours = info.raw_cell.startswith(MARK) or info.raw_cell.strip() in shipped().supplied
 
-    def visit(self, cell: ast.Module) -> ast.Module:
+    def visit_Module(self, cell: ast.Module) -> ast.Module:
         if not self.is_ours:
             return cell
         self.is_ours = False  # A magic may run more code within this cell.

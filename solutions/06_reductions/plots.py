@@ -83,7 +83,9 @@ def _leads(rule: Rule, window: Window) -> Iterator[tuple[Any, Any, Any]]:
     """For each species, a surface over the window that is positive where `rule` picks it."""
     bill, flipper, X = _grid(window, _SIDE)
     classes = _classes(rule, X.reshape(_SIDE, _SIDE, 3))
-    shares = np.array([_share(classes == k) for k in range(len(SPECIES))])
+    # The shares are smooth, so every other point is enough to draw them.
+    shares = np.array([_share(classes == k)[::2, ::2] for k in range(len(SPECIES))])
+    bill, flipper = bill[::2, ::2], flipper[::2, ::2]
     for k, share in enumerate(shares):
         # Comparing a share with one half would leave a false gap where three regions meet.
         yield bill, flipper, share - np.delete(shares, k, axis=0).max(axis=0) + 1e-9
@@ -186,7 +188,7 @@ def votes_and_sums(pairs: Pairs, by_votes: PairRule, by_sums: PairRule) -> None:
         _frame(ax, "Regions by votes (ties hatched). Thick borders by sums")
         ax.set(xticks=[35, 45, 55], yticks=[180, 200, 220])
         _regions(ax, lambda X: by_votes(altered, X, 3))
-        _circles(ax, altered, _WHOLE, 400)
+        _circles(ax, altered, _WHOLE, 250)
         # Every border has one of the first two species on one side.
         for surface in islice(_leads(lambda X: by_sums(altered, X, 3), _WHOLE), 2):
             ax.contour(*surface, [0], colors="black", linewidths=2.5)

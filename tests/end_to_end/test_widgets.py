@@ -20,7 +20,7 @@ live("A rising line", lambda ax, x: ax.plot([0, x]), x=Slider("height", 0.0, 2.0
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 
 
-def test_a_figure_outlives_its_kernel_as_a_still_picture(page, tmp_path):
+def test_a_figure_outlives_its_kernel_as_a_still_picture(page, tmp_path):  # noqa: F811
     folder = shutil.copytree(lesson(LESSON_IDS[0]).path.parent, tmp_path / "lesson")
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)], metadata=KERNEL)
     nbformat.write(notebook, folder / "sliders.ipynb")

@@ -7,13 +7,16 @@ import time
 from contextlib import contextmanager
 from itertools import takewhile
 
+import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 
 from grader.exercises.folder import grading_of, source_of
 from grader.exercises.lesson import is_show
+from grader.exercises.recording import record
 from grader.kit.cells import statements
 from grader.kit.demonstration import MARK
+from grader.kit.sketch import sketch
 from tests.shipped import LESSON_IDS, lesson, module
 
 each_lesson = pytest.mark.parametrize("id", LESSON_IDS)
@@ -190,3 +193,17 @@ def test_waiting_for_a_busy_machine_is_not_taken_for_loops(capsys):
 
     module("05", "plots").clock(step, step)
     assert "newton_step" in capsys.readouterr().out
+
+
+def test_sketches_have_round_ticks_and_a_key():
+    def drawn(id, name, change):
+        picture = record(lesson(id), name).picture
+        html = sketch(picture, change(picture.expected))
+        return re.findall(r">([^<]+)<", html)
+
+    curve = drawn("01", "logit", lambda target: np.where(target > 0, target, np.nan))
+    ticks = ["0", "0.2", "0.4", "0.6", "0.8", "1", "−4", "−2", "0", "2", "4"]
+    assert curve[3:14] == ticks
+    assert {"yours", "target"} <= set(curve) and "not a number" in curve[-1]
+    key = "".join(drawn("02", "predict", lambda target: 2 * target))
+    assert key.endswith("○ class 0 + class 1 ■ class 2 Shaded: where yours differs.")
