@@ -182,7 +182,7 @@ def _explaining_delay(namespace: Mapping[str, Any]) -> Iterator[None]:
 
     def watch() -> None:
         busy: Counter[str] = Counter()
-        while not done.wait(0.05):
+        while not done.wait(0.02):
             stack = walk_stack(sys._current_frames()[cell])
             inside = (frame.f_code.co_name for frame, _ in stack if frame.f_globals is namespace)
             busy[next((name for name in inside if name in shipped().specs), "")] += 1
@@ -197,9 +197,13 @@ def _explaining_delay(namespace: Mapping[str, Any]) -> Iterator[None]:
                 return
 
     watcher = threading.Thread(target=watch, daemon=True)
+    # Otherwise the watcher gets its turn mostly inside NumPy, and blames an answer with no loop.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
     watcher.start()
     try:
         yield
     finally:
         done.set()
         watcher.join()
+        sys.setswitchinterval(interval)

@@ -180,7 +180,7 @@ def test_a_slow_cell_says_why_and_ends_as_it_should(tmp_path):
         fit = cell_with(id, "Theta = fit_softmax")
         for source in takewhile(fit.__ne__, map(source_of, lesson(id).working_cells)):
             kernel.run(source)
-        kernel.run("sys.modules['logitlab_kit.demonstration'].PATIENCE = 0.3")
+        kernel.run("sys.modules['logitlab_kit.demonstration'].PATIENCE = 0.5")
         rows = "return sum(map(np.outer, X, one_hot(y, len(Theta.T)) - softmax(X @ Theta)))"
         kernel.run(lesson(id).answer_cell("softmax_gradient", rows))
         assert kernel.run(fit).startswith("Still working, above all in your softmax_gradient.")
