@@ -88,11 +88,6 @@ logit = Code(
             "return np.log((1 - p) / p)",
         ),
         Mistake(
-            "base-10",
-            "Every value is too small by a factor of 2.303: this course uses natural logarithms.",
-            "return np.log10(p / (1 - p))",
-        ),
-        Mistake(
             "ratio-of-logs",
             "The log of a ratio is a difference of logs, not a ratio of logs.",
             "return np.log(p) / np.log(1 - p)",
@@ -150,12 +145,6 @@ p_from_odds = Derivation(
 )
 
 
-def one_form_for_each_sign(z):
-    if z >= 0:
-        return 1 / (1 + np.exp(-z))
-    return np.exp(z) / (1 + np.exp(z))
-
-
 def sigmoid_by_entry(z):
     result = np.zeros(np.shape(z))
     for index, value in np.ndenumerate(z):
@@ -198,19 +187,6 @@ sigmoid = Code(
             "For a large score both halves of your fraction overflow, and inf/inf is nan. Use a "
             "form in which the exponential appears only once.",
             "return np.exp(z) / (1 + np.exp(z))",
-        ),
-        Mistake(
-            "math-exp",
-            "The `math` module takes one number at a time. NumPy's functions take whole arrays.",
-            "import math\nreturn 1 / (1 + math.exp(-z))",
-            says="converted to Python scalars",
-        ),
-        Mistake(
-            "if-on-array",
-            "A plain `if` asks one question of the whole array. Choose entry by entry, or use a "
-            "form that needs no choice.",
-            one_form_for_each_sign,
-            says="truth value of an array",
         ),
     ],
     also=[

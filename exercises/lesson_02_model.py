@@ -105,28 +105,6 @@ def ties(rng: Rng) -> Cases:
         yield call(theta.astype(kind), X.astype(kind))
 
 
-def shapes_do_not_meet(*spellings: str) -> list[Mistake]:
-    """`@` and `dot` word the same complaint differently."""
-    advice = (
-        "X has one row for each example, its ones already in place, and one column for each "
-        "weight. Check the order of the factors, and that nothing was added or sliced off."
-    )
-    return [
-        Mistake(
-            "product-shapes",
-            f"The inner sizes of your matrix product differ. {advice}",
-            *spellings,
-            says="mismatch in its core dimension",
-        ),
-        Mistake(
-            "dot-shapes",
-            f"The two arrays in your dot product do not line up. {advice}",
-            "return np.dot(theta, X)",
-            says="not aligned",
-        ),
-    ]
-
-
 LIST_ADVICE = (
     "Your probabilities are in a Python list, which cannot do arithmetic or comparisons entry "
     "by entry. Turn it into a NumPy array first."
@@ -356,7 +334,6 @@ predict_proba = Code(
             "length 1, even the one for the examples.",
             "return np.squeeze(sigmoid(X @ theta))",
         ),
-        *shapes_do_not_meet("return sigmoid(theta @ X)", "return sigmoid(add_bias(X) @ theta)"),
     ],
     also=[
         "return 1 / (1 + np.exp(-X.dot(theta)))",
@@ -482,12 +459,6 @@ predict = Code(
             "Everything is called class 0. Turning a probability into an integer drops its "
             "fraction, so make the comparison first.",
             "return predict_proba(theta, X).astype(int) >= threshold",
-        ),
-        Mistake(
-            "if-on-array",
-            "A plain `if` asks one question of the whole array. Each row needs its own decision.",
-            "return 1 if predict_proba(theta, X) >= threshold else 0",
-            says="truth value of an array",
         ),
         Mistake(
             "list-for-array",
@@ -708,7 +679,6 @@ signed_distance = Code(
             "Your length has exactly two weights in it. There may be any number of features.",
             "return X @ theta / np.sqrt(theta[1] ** 2 + theta[2] ** 2)",
         ),
-        *shapes_do_not_meet("return X @ theta[1:] / np.linalg.norm(theta[1:])"),
     ],
     also=[
         "w = theta[1:]\nreturn (theta[0] + X[:, 1:].dot(w)) / np.sqrt(w @ w)",

@@ -103,7 +103,6 @@ SCORE = between(-3, 3)
 LOG_TOLERANCE = 1e-4
 EPSILONS = ("1e-5", "1e-6", "1e-7", "1e-8", "1e-9", "1e-10", "1e-12", "1e-15")
 
-BASE_10 = "The result is too small by a factor of 2.303: this course uses natural logarithms."
 MEAN = "This is the mean over the examples. In this course they are added up, and not averaged."
 NEGATED = (
     "This is −ℓ, a loss to be minimised. The log-likelihood is the logarithm of a probability, "
@@ -262,14 +261,6 @@ likelihood = Code(
             "h = sigmoid(X @ theta)\nreturn np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))",
         ),
         Mistake(
-            "sizes-mismatch",
-            "The sizes in a matrix product do not match. `X` already holds its column of ones, "
-            "and `predict_proba` takes the weights first.",
-            "return np.prod(predict_proba(theta, add_bias(X)))",
-            "return np.prod(predict_proba(X, theta))",
-            says="mismatch in its core dimension",
-        ),
-        Mistake(
             "broadcast",
             BROADCAST,
             "h = sigmoid(X @ theta)\nreturn np.prod(np.where(y[:, None], h, 1 - h))",
@@ -425,7 +416,7 @@ log_likelihood = Code(
         Mistake("mean-for-sum", MEAN, edited(sum_of_logs, "np.sum", "np.mean")),
         Mistake(
             "mean-loss",
-            "This is the mean loss J that libraries minimise. Our ℓ is a sum, and never positive.",
+            "This is the mean loss C that libraries minimise. Our ℓ is a sum, and never positive.",
             edited(sum_of_logs, "np.sum", "-np.mean"),
         ),
         Mistake("not-summed", NOT_SUMMED, edited(sum_of_logs, "np.sum", "")),
@@ -455,11 +446,6 @@ log_likelihood = Code(
             "`log_sigmoid` applies the sigmoid itself, so it needs a score and not a probability.",
             edited(sum_of_logs, "X @ theta", "sigmoid(X @ theta)", "-z", "1 - z"),
             edited(sum_of_logs, "X @ theta", "sigmoid(X @ theta)"),
-        ),
-        Mistake(
-            "base-10",
-            BASE_10,
-            "h = sigmoid(X @ theta)\nreturn np.sum(y * np.log10(h) + (1 - y) * np.log10(1 - h))",
         ),
         Mistake(
             "sigmoid-missing",
@@ -555,7 +541,6 @@ log_likelihood_signed = Code(
         ),
         Mistake("mean-for-sum", MEAN, "return np.mean(log_sigmoid(s * (X @ theta)))"),
         Mistake("not-summed", NOT_SUMMED, "return log_sigmoid(s * (X @ theta))"),
-        Mistake("base-10", BASE_10, "return np.sum(np.log10(sigmoid(s * (X @ theta))))"),
         Mistake("broadcast", BROADCAST, "return np.sum(log_sigmoid(s[:, None] * (X @ theta)))"),
         # The logarithm of a sigmoid and that of its denominator fail on the very same inputs.
         Mistake(
@@ -773,7 +758,7 @@ gradient = Code(
         Mistake("mean-for-sum", MEAN, edited(matrix_gradient, "(y - h)", "(y - h) / len(y)")),
         Mistake(
             "mean-loss",
-            "This is the gradient of the mean loss J. Ours is a sum, and points up the slope of ℓ.",
+            "This is the gradient of the mean loss C. Ours is a sum, and points up the slope of ℓ.",
             edited(matrix_gradient, "(y - h)", "(h - y) / len(y)"),
         ),
         Mistake(
@@ -817,13 +802,6 @@ gradient = Code(
             "each row.",
             "h = sigmoid(X @ theta)\nreturn np.sum(X * (y - h), axis=0)",
             says="could not be broadcast",
-        ),
-        Mistake(
-            "transpose-missing",
-            "The sizes in a matrix product do not match. The sum runs over the m examples, so m "
-            "must be the inner size.",
-            edited(matrix_gradient, "X.T", "X"),
-            says="mismatch in its core dimension",
         ),
         Mistake(
             "summed-to-one-number",

@@ -148,7 +148,6 @@ INTEGERS = "A copy of an array of integers still holds integers, and has no room
 DOWNHILL = ("theta + alpha", "theta - alpha")
 IN_PLACE = ("theta = theta +", "theta +=")
 NO_COPY = ("theta0.astype(float)", "theta0")
-INTEGER_COPY = ("theta0.astype(float)", "theta0.copy()")
 
 CLIMB_PARTS = (Part("ordinary climbs", climbs, 3), Part("unusual starts", unusual_climbs))
 
@@ -408,23 +407,9 @@ gradient_ascent = Code(
         Mistake("updates-per-example", PER_EXAMPLE, climb_by_example),
         Mistake("copy-is-alias", ALIAS, edited(climb, *IN_PLACE, *NO_COPY)),
         Mistake(
-            "integer-buffer",
-            INTEGERS,
-            edited(climb, *IN_PLACE, *INTEGER_COPY),
-            says="Cannot cast ufunc",
-        ),
-        Mistake(
             "step-size-ignored",
             "Your steps are the same whatever `alpha` is. It should scale each one.",
             *(edited(climb, "alpha", fixed) for fixed in ("1", "0.1", "0.01")),
-        ),
-        Mistake(
-            "sizes-mismatch",
-            "The sizes in a matrix product do not match. `gradient` takes the weights first, and "
-            "the backward pass sums over the rows of `X`.",
-            edited(climb, "gradient(theta, X, y)", "gradient(X, y, theta)"),
-            edited(climb, "gradient(theta, X, y)", "X @ (y - sigmoid(X @ theta))"),
-            says="mismatch in its core dimension",
         ),
         Mistake(
             "start-ignored",
@@ -522,12 +507,6 @@ ascent_path = Code(
             path_by_weight,
         ),
         Mistake("copy-is-alias", ALIAS, edited(path_of_copies, *NO_COPY)),
-        Mistake(
-            "integer-buffer",
-            INTEGERS,
-            edited(path_of_copies, *INTEGER_COPY),
-            says="Cannot cast ufunc",
-        ),
         Mistake("descends", DESCENDS, edited(path_of_copies, "+=", "-=")),
         Mistake(
             "start-left-out",
@@ -803,12 +782,6 @@ ascend_until = Code(
             "With a cap of 0, the loop never sets it at all.",
             counted_by_loop_variable,
             edited(counted_by_loop_variable, "theta = theta0", "theta, k = theta0, 0"),
-        ),
-        Mistake(
-            "integer-buffer",
-            INTEGERS,
-            edited(climb_until_flat, *IN_PLACE, *INTEGER_COPY),
-            says="Cannot cast ufunc",
         ),
         Mistake(
             "tolerance-ignored",

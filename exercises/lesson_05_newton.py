@@ -487,13 +487,6 @@ hessian = Code(
             edited(weighted_product, "-(X.T * w) @ X", "-X.T @ (h[:, None] * (1 - h)) @ X"),
         ),
         Mistake(
-            "shapes-mismatch",
-            "The shapes in a matrix product do not fit. X is (m, n), so W must be (m, m): the m "
-            "weights on their own are not yet a diagonal matrix.",
-            edited(weighted_product, "-(X.T * w) @ X", "-X.T @ w @ X"),
-            says="mismatch in its core dimension",
-        ),
-        Mistake(
             "last-example-only",
             "Only the last example counts. Each one should be added to a running total.",
             edited(weighted_product, "-(X.T * w) @ X", "-w[-1] * np.outer(X[-1], X[-1])"),

@@ -411,11 +411,6 @@ one_hot = Code(
             "return y[:, None] == np.arange(1, K + 1)",
         ),
         Mistake(
-            "transposed",
-            "You have a row for each class. As in X, each row should be one example.",
-            "return np.eye(K)[:, y]",
-        ),
-        Mistake(
             "whole-columns-set",
             "A slice sets those columns in every row. Each row has to be paired with its own "
             "label.",
@@ -499,11 +494,6 @@ softmax_log_likelihood = Code(
             "You have combined the probabilities themselves. It is their logarithms that add up.",
             f"return softmax(X @ Theta)[{ROWS}, y].sum()",
             f"return softmax(X @ Theta)[{ROWS}, y].prod()",
-        ),
-        Mistake(
-            "base-10",
-            "The value is too small by a factor of 2.303: this course uses natural logarithms.",
-            f"return np.log10(softmax(X @ Theta)[{ROWS}, y]).sum()",
         ),
         Mistake(
             "binary-terms-added",
@@ -666,11 +656,6 @@ softmax_gradient = Code(
             "mean-for-sum",
             "That is an average over the examples. ℓ is a sum, and so is its gradient.",
             edited(from_residuals, "(Y - P)", "(Y - P) / len(y)"),
-        ),
-        Mistake(
-            "transposed",
-            "You have a row for each class. The gradient is laid out like the weights.",
-            edited(from_residuals, "X.T @ (Y - P)", "(Y - P).T @ X"),
         ),
         Mistake(
             "labels-not-encoded",

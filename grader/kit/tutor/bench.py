@@ -152,7 +152,7 @@ def bench_of(spec: Spec, namespace: Mapping[str, Any], cell: str) -> Bench | Non
         return _for_expression(spec, namespace, cell)
     made = [each for each in statements(cell) if spec.name in each.binds][-1]
     node = _as_function(ast.parse(made.source).body[0], spec.name)
-    return node and Bench(spec, [Piece(node, made.source, None)], dict(namespace))
+    return Bench(spec, [Piece(node, made.source, None)], dict(namespace)) if node else None
 
 
 def vocabulary(node: ast.AST) -> set[str]:

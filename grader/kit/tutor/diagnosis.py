@@ -30,7 +30,7 @@ from .repairs import Repair, Search
 SEARCH_SECONDS, _BRIEF_SECONDS = 0.65, 0.12
 # These say all that there is to say, whatever the code looks like.
 _VAGUE = {"unfinished", "impossible-value", "some-entries", "right-for-one"}
-_BRINGING_A_NAME = {"name", "number", "wrong-value", "missing-factor", "missing-term"}
+_BRINGING_A_NAME = {"name", "number", "wrong-value", "missing-factor", "missing-term", "wrong-part"}
 _GENERAL = _VAGUE | {"shape", "whole-numbers"}
 _PLAIN = {"prints-only", "sympy-in-numpy", "memorised", "wrong-kind", "wrong-symbols"}
 
@@ -201,8 +201,13 @@ def _facts(
 def _combined(
     bench: Bench, facts: list[Finding], repair: Repair | None, hints: list[Finding]
 ) -> list[Finding]:
-    if repair is None or (repair.then and not _is_written_like(repair.then, bench)):
+    if repair is None or (
+        isinstance(repair.then, Known) and not _is_written_like(repair.then, bench)
+    ):
         return [*facts, *hints]
+    # A slip that a relation has described already needs no second description.
+    if facts and isinstance(repair.then, Finding) and facts[0].id not in _GENERAL:
+        return facts
     # Once the place is known, only what says more about the slip is worth reading.
     is_single = repair.whole and len(repair.edits) == 1
     vague = _VAGUE | ({"labels-swapped"} if is_single else set())
@@ -238,6 +243,7 @@ def _pointing(bench: Bench, repair: Repair) -> Finding:
     if not repair.whole and not repair.then:
         texts[0] = "One change would put more of the cases right, though not yet all."
     if repair.then:
-        texts.append(f"As for the other: {repair.then.hint}")
+        rest_of_it = repair.then.hint if isinstance(repair.then, Known) else repair.then.text
+        texts.append(f"With that mended, this would remain. {rest_of_it}")
     line = bench.piece_of(first.place).line_of(first.place)
     return Finding(first.kind if repair.whole and not rest else "two-slips", " ".join(texts), line)

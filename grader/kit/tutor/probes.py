@@ -171,9 +171,9 @@ def of_results(spec: Spec, indices: list[int], got: list[Any]) -> Iterator[Findi
     pairs = list(zip(got, wanted, strict=True))
     for ours, theirs in pairs:
         if ours.shape != theirs.shape:
-            yield Finding(
-                "shape", f"The result {_shape(ours)}, but the right one {_shape(theirs)}."
-            )
+            text = f"The result {_shape(ours)}, but the right one {_shape(theirs)}."
+            turned = " Are its rows and columns the right way round?"
+            yield Finding("shape", text + turned * (ours.shape == theirs.shape[::-1]))
             return
     if (numbers_in(tuple(wanted)) % 1).any() and not (numbers_in(tuple(got)) % 1).any():
         yield Finding(
@@ -184,11 +184,12 @@ def of_results(spec: Spec, indices: list[int], got: list[Any]) -> Iterator[Findi
             yield Finding("impossible-value", text)
             break
     agree = [np.isclose(ours, theirs) for ours, theirs in pairs if ours.ndim == 1 and len(ours) > 1]
+    agree = [each for each in agree if not each.all()]
     for at, which in ((0, "first"), (-1, "last")) if len(agree) > 1 else ():
         rest = [np.delete(each, at) for each in agree]
         if all(each[at] for each in agree) and not any(each.any() for each in rest):
             yield Finding("some-entries", f"The {which} entry is right, and the others are not.")
-        elif all(each.all() for each in rest) and not all(each[at] for each in agree):
+        elif all(each.all() for each in rest):
             yield Finding("some-entries", f"Only the {which} entry is wrong.")
 
 

@@ -9,13 +9,15 @@ import numpy as np
 
 from ..judge import has_value
 from ..plain import numbers_in, same
-from ..relations import quantities
+from ..relations import Finding, quantities, relate
 from ..spec import Known
 from .bench import Bench
 from .edits import HARMLESS, KINDS, REVERSIBLE, Edit, edits
 
 _RANKS = sorted({rank for rank, _ in KINDS.values()})
 _MOST_LEADS = 12
+# The promise of a result that is the right one times a simple factor.
+_SCALED = 5
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Repair:
     """
 
     edits: tuple[Edit, ...]
-    then: Known | None = None
+    then: Known | Finding | None = None
     whole: bool = True
 
 
@@ -72,6 +74,8 @@ class Search:
                     is_reversible = edit.kind in REVERSIBLE and not _flips_a_test(edit)
                     if is_reversible and (known := self._recognised(result)):
                         lesser.setdefault("known", Repair((edit,), known, whole=False))
+                    elif is_reversible and leads[key][0] == _SCALED and (rest := self._related()):
+                        lesser.setdefault("related", Repair((edit,), rest, whole=False))
                     elif edit.kind in HARMLESS and self._is_better(result):
                         lesser.setdefault("better", Repair((edit,), whole=False))
             ordered = sorted(leads.values(), key=lambda lead: -lead[0])
@@ -80,7 +84,7 @@ class Search:
                     edit, [*second, 2] if promise > 3 and second[1:] else second
                 ):
                     return Repair((edit, other))
-        for kind in ("known", "located", "better"):
+        for kind in ("known", "related", "located", "better"):
             if kind in lesser:
                 return lesser[kind]
         # One edit for each distinct result, since those that agree there lead to the same place.
@@ -145,6 +149,11 @@ class Search:
             if not spec.guidance[case.part]
         )
 
+    def _related(self) -> Finding | None:
+        cases = [self.spec.cases[at] for at in self._indices]
+        wanted = [self.spec.expected[at].value for at in self._indices]
+        return relate(self.spec, cases, list(map(self.bench.result, cases)), wanted)
+
     def _recognised(self, first: object) -> Known | None:
         known = self._known.get(_key(first))
         agrees = known and all(
@@ -167,7 +176,7 @@ class Search:
             if np.isclose(abs(ratio), self._factors, 1e-6, 0).any() and np.allclose(
                 got, ratio * wanted
             ):
-                return 5
+                return _SCALED
         if _key(result) in self._known or _key(result) in self._nearly:
             return 4
         start = self._start
