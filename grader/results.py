@@ -25,7 +25,7 @@ class ExerciseResult:
     `outcome` is passed, wrong, unattempted, crashed or timed_out; a written answer is `written`
     or `unattempted`. `score` includes any manual mark, and is None while one is awaited.
     `line` is the line of the answer's cell, from 1, that `message` points to.
-    `example` is a visible case that failed, on several lines. Unrecognised wrong answers that
+    `example` is a visible case that failed, on several lines. Undeclared wrong answers that
     behave alike have the same `behaviour`.
 
     An answer whose failure may be our doing is `held`, with no score. Its `message` is then the

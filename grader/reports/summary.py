@@ -79,7 +79,7 @@ def rate(item: Item, students: Sequence[StudentResult]) -> Rate:
 
 
 def named_mistakes(items: Sequence[Item], students: Sequence[StudentResult]) -> list[Group]:
-    return _groups(items, students, lambda answer: answer.mistake)
+    return _groups(items, students, lambda each: each.mistake and (each.mistake, each.behaviour))
 
 
 def unrecognised(items: Sequence[Item], students: Sequence[StudentResult]) -> list[Group]:

@@ -71,7 +71,8 @@ class LessonScorer:
         if cell and cell.syntax_error and not verdict.fraction:
             verdict = judge(spec, Report(halt="broken", detail=f"SyntaxError: {cell.syntax_error}"))
             verdict = replace(verdict, line=int(cell.syntax_error.rpartition(" ")[2]))
-        unrecognised = verdict.outcome in ("wrong", "crashed") and not verdict.mistake
+        is_declared = any(verdict.mistake == known.id for known in spec.mistakes)
+        unrecognised = verdict.outcome in ("wrong", "crashed") and not is_declared
         return ExerciseResult(
             verdict.outcome,
             points_for(self.lesson, name, attempt),

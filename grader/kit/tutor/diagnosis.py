@@ -28,11 +28,13 @@ from .landmarks import first_departure
 from .repairs import Repair, Search
 
 SEARCH_SECONDS, _BRIEF_SECONDS = 0.65, 0.12
-# These say all that there is to say, whatever the code looks like.
-_VAGUE = {"unfinished", "impossible-value", "some-entries", "right-for-one"}
-_BRINGING_A_NAME = {"name", "number", "wrong-value", "missing-factor", "missing-term", "wrong-part"}
-_GENERAL = _VAGUE | {"shape", "whole-numbers"}
+# Mistakes that say all there is to say, whatever the code looks like.
 _PLAIN = {"prints-only", "sympy-in-numpy", "memorised", "wrong-kind", "wrong-symbols"}
+# Findings that add nothing once the place is known, and those that give no idea of the place.
+_VAGUE = {"unfinished", "impossible-value", "some-entries", "right-for-one"}
+_GENERAL = _VAGUE | {"shape", "whole-numbers"}
+# Edits that may bring in an argument which the answer ignores.
+_BRINGING_A_NAME = {"name", "number", "wrong-value", "missing-factor", "missing-term", "wrong-part"}
 
 
 def diagnose(
@@ -85,78 +87,92 @@ def failing_prerequisite(
     return None
 
 
+class _Failure:
+    """The first part that an answer fails. `indices` are the cases up to the end of that part."""
+
+    def __init__(self, bench: Bench, results: list[Any], elapsed: Callable[[], float]) -> None:
+        cases = bench.spec.cases
+        self.bench, self.results, self._elapsed = bench, results, elapsed
+        self.right = [has_value(bench.spec, at, each) for at, each in enumerate(results)]
+        wrong = [at for at, good in enumerate(self.right) if not good]
+        self.part = min((cases[at].part for at in wrong), default=0)
+        self.indices = [at for at, case in enumerate(cases) if case.part <= self.part]
+        self.failing = [at for at in self.indices if at in wrong]
+        self.guidance = bench.spec.guidance[self.part]
+        errors = (results[at] for at in self.failing if isinstance(results[at], BaseException))
+        self.error = next(errors, None)
+        self.crash = _crash(bench, self.error) if self.error else None
+
+    def search(self, seconds: float) -> Search:
+        # One case has to tell most wrong edits from a right one, so it is the richest that fails.
+        expected = self.bench.spec.expected
+        first = max(self.failing, key=lambda at: min(numbers_in(expected[at].value).size, 3))
+        order = [first, *(at for at in self.indices if at != first)]
+        return Search(self.bench, order, lambda: self._elapsed() > seconds)
+
+
 def _diagnose(
     bench: Bench, report: Report, verdict: Verdict, elapsed: Callable[[], float]
 ) -> Verdict:
     spec = bench.spec
     bench.build()
-    results = [bench.result(case) for case in spec.cases]
-    right = [has_value(spec, index, each) for index, each in enumerate(results)]
-    changed = [
-        probes.changed_argument(bench, case, seen.changed)
-        for case, seen in [
-            (c, s) for c, s in zip(spec.cases, report.observations, strict=False) if s.changed >= 0
-        ][:1]
-    ]
-    known = next((each for each in spec.mistakes if each.id == verdict.mistake), None)
-    if all(right):
-        return replace(verdict, line=changed[0].line) if changed else verdict
-    part = min(case.part for case, good in zip(spec.cases, right, strict=True) if not good)
-    indices = [index for index, case in enumerate(spec.cases) if case.part <= part]
-    failing = [index for index in indices if not right[index]]
-    # One case has to tell most wrong edits from a right one, so it is the richest that fails.
-    first = max(failing, key=lambda index: min(numbers_in(spec.expected[index].value).size, 3))
-    order = [first, *(index for index in indices if index != first)]
-    error = next((results[i] for i in failing if isinstance(results[i], BaseException)), None)
+    failure = _Failure(bench, list(map(bench.result, spec.cases)), elapsed)
+    calls = zip(spec.cases, report.observations, strict=False)
+    altered = [(case, seen.changed) for case, seen in calls if seen.changed >= 0]
+    changed = [probes.changed_argument(bench, *each) for each in altered[:1]]
+    if not failure.failing:
+        return replace(verdict, line=_first_line(changed))
     # If the copy does not behave as the answer did, nothing that it shows need be true.
-    raised = any(each.error for each in report.observations)
-    if isinstance(error, Endless) != (verdict.outcome == "timed_out") or (
-        error and report.observations and not raised
-    ):
+    is_late, raised = verdict.outcome == "timed_out", any(o.error for o in report.observations)
+    if isinstance(failure.error, Endless) != is_late or (failure.error and not (raised or is_late)):
         return verdict
-    crash = _crash(bench, error) if error else None
+    known = next((each for each in spec.mistakes if each.id == verdict.mistake), None)
+    if known and (places := _placing(known, failure)) is not None:
+        message = f"{verdict.message} {failure.crash.text}" if failure.crash else verdict.message
+        return replace(verdict, message=message, line=_first_line(places + changed))
+    findings = _worked_out(failure) + changed
+    text = " ".join(each.text for each in findings) or wording.DIFFERS
+    mistake, message = findings[0].id if findings else None, _with_parts(spec, failure.part, text)
+    return replace(verdict, mistake=mistake, message=message, line=_first_line(findings))
 
-    guidance = spec.guidance[part]
 
-    def search(seconds: float) -> Search:
-        return Search(bench, order, lambda: elapsed() > seconds)
+def _placing(known: Known, failure: _Failure) -> list[Finding] | None:
+    """Where a known mistake is, if that is found. None if its hint may not be true of this code.
 
-    if known:
-        repair = None if crash else search(_BRIEF_SECONDS).single(most_rank=0)
-        # Other code can act as a known mistake does, and its hint may be about how it is written.
-        is_unlike = not _is_written_like(known, bench)
-        if is_unlike and not (repair or guidance or crash):
-            repair = search(_BRIEF_SECONDS).best()
-        is_two_slips = repair and repair.whole and len(repair.edits) == 2
-        if not (is_unlike and (guidance or crash or is_two_slips)):
-            repair = repair if repair and repair.whole else None
-            pointed = crash or (repair and _pointing(bench, repair)) or next(iter(changed), None)
-            message = f"{verdict.message} {crash.text}" if crash else verdict.message
-            return replace(verdict, message=message, line=pointed.line if pointed else None)
+    Other code can act as a known mistake does, and a hint may be about how that one is written.
+    """
+    is_like = _is_written_like(known, failure.bench)
+    if not is_like and (failure.crash or failure.guidance):
+        return None
+    if failure.crash:
+        return [failure.crash]
+    repair = failure.search(_BRIEF_SECONDS).likeliest()
+    if not (repair or is_like):
+        repair = failure.search(_BRIEF_SECONDS).best()
+    if not (repair and repair.whole):
+        return []
+    return [_pointing(failure.bench, repair)] if len(repair.edits) == 1 else None
 
+
+def _worked_out(failure: _Failure) -> list[Finding]:
+    bench, results = failure.bench, failure.results
     bench.build()
-    facts = [crash] if crash else list(_facts(bench, indices, failing, results, right))[:2]
-    unbounded = (
-        [] if error else [i for i in failing if not np.isfinite(numbers_in(results[i])).all()]
-    )
-    if part or unbounded == failing:
-        trouble = probes.float_trouble(bench, [spec.cases[index] for index in unbounded])
+    facts = [failure.crash] if failure.crash else list(_facts(failure))[:2]
+    unbounded = [at for at in failure.failing if not np.isfinite(numbers_in(results[at])).all()]
+    if not failure.error and (failure.part or unbounded == failure.failing):
+        trouble = probes.float_trouble(bench, [bench.spec.cases[at] for at in unbounded])
         facts = [trouble] if trouble else facts
-    if guidance:
-        findings = [*(each for each in facts[:1] if each.line), Finding("edge-case", guidance)]
-    else:
-        hints = [] if error else list(probes.of_code(bench))
-        findings = _combined(bench, facts, search(SEARCH_SECONDS).best(), hints)
-        if not any(each.line for each in findings) and all(
-            each.id in _GENERAL for each in findings
-        ):
-            findings += filter(None, [first_departure(bench)])
-    if not findings + changed:
-        return replace(verdict, mistake=None, message=_with_parts(spec, part, wording.DIFFERS))
-    findings += changed
-    message = _with_parts(spec, part, " ".join(each.text for each in findings))
-    line = next((each.line for each in findings if each.line), None)
-    return replace(verdict, mistake=findings[0].id, message=message, line=line)
+    if failure.guidance:
+        return [*(each for each in facts[:1] if each.line), Finding("edge-case", failure.guidance)]
+    hints = [] if failure.error else list(probes.of_code(bench))
+    findings = _combined(bench, facts, failure.search(SEARCH_SECONDS).best(), hints)
+    if all(each.id in _GENERAL and not each.line for each in findings):
+        findings += filter(None, [first_departure(bench)])
+    return findings
+
+
+def _first_line(findings: list[Finding]) -> int | None:
+    return next((each.line for each in findings if each.line), None)
 
 
 def _with_parts(spec: Spec, part: int, text: str) -> str:
@@ -176,11 +192,10 @@ def _crash(bench: Bench, error: BaseException) -> Finding | None:
     return crashes.explain(bench, error)
 
 
-def _facts(
-    bench: Bench, indices: list[int], failing: list[int], results: list[Any], right: list[bool]
-) -> Iterator[Finding]:
+def _facts(failure: _Failure) -> Iterator[Finding]:
     """The most telling first."""
-    spec, got = bench.spec, [results[index] for index in indices]
+    bench, indices, right = failure.bench, failure.indices, failure.right
+    spec, got = bench.spec, [failure.results[index] for index in indices]
     cases, wanted = [spec.cases[i] for i in indices], [spec.expected[i].value for i in indices]
     if all(each is None for each in got):
         yield Finding("no-return", "Your function returns `None`: no `return` gives its result.")

@@ -53,10 +53,8 @@ class Search:
             if not (seen := known.observations[indices[0]]).error
         }
 
-    def single(self, most_rank: int) -> Repair | None:
-        found = (
-            edit for edit, result in self._trials(_RANKS[: most_rank + 1]) if self._passes(result)
-        )
+    def likeliest(self) -> Repair | None:
+        found = (edit for edit, result in self._trials([0]) if self._passes(result))
         return next((Repair((edit,)) for edit in found), None)
 
     def best(self) -> Repair | None:
