@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import re
 import runpy
 import subprocess
@@ -20,6 +21,7 @@ from grader.exercises.recording import BrokenExercise, record_with_hidden, try_s
 from grader.files import digest, files_under, write_whole
 from grader.kit.cells import statements
 from grader.kit.judge import is_right, judge
+from grader.kit.local import GRADING
 from grader.kit.observe import observe
 from grader.kit.spec import Report, Spec
 
@@ -172,7 +174,9 @@ def _of_running(lesson: Lesson, released: Mapping[str, bytes]) -> Iterator[str]:
         for name, content in released.items():
             if not name.endswith(".ipynb"):
                 write_whole(Path(folder, name), content)
-        with client.setup_kernel(cwd=folder, cleanup_kc=True, stderr=subprocess.DEVNULL):
+        # As under nbgrader's Validate, a check that fails then raises.
+        env = os.environ | {GRADING: "validate"}
+        with client.setup_kernel(cwd=folder, env=env, cleanup_kc=True, stderr=subprocess.DEVNULL):
             for index, cell in enumerate(notebook.cells):
                 cell.source = _HIDDEN.sub("", cell.source)
                 try:

@@ -13,9 +13,9 @@ import numpy as np
 
 from grader.errors import GraderFault
 from grader.exercises.declare import Code, Derivation, Exercise, Question
-from grader.exercises.folder import grading_of, source_of
+from grader.exercises.folder import Cell, grading_of, source_of
 from grader.exercises.leeway import leeway
-from grader.exercises.lesson import Lesson
+from grader.exercises.lesson import SOLUTION, Lesson
 from grader.kit.cells import statements
 from grader.kit.judge import digest, is_right, is_whole
 from grader.kit.observe import observe
@@ -36,6 +36,8 @@ def visible_record(lesson: Lesson) -> Record:
     specs = {name: record(lesson, name) for name in lesson.exercises}
     supplied = [c for c in lesson.working_cells if not grading_of(c).get("solution")]
     beside = [name for name in lesson.course.lesson_files(lesson.id) if not name.endswith(".ipynb")]
+    code = [cell for cell in lesson.cells if cell["cell_type"] == "code"]
+    written = [g for g in map(grading_of, lesson.cells) if g.get("grade") and g.get("solution")]
     return Record(
         lesson.id,
         specs,
@@ -43,7 +45,17 @@ def visible_record(lesson: Lesson) -> Record:
         tuple(source_of(cell).strip() for cell in supplied),
         tuple(beside),
         libraries(lesson.course.root / "course.toml"),
+        tuple(_without_answer(lesson, cell) for cell in code if not grading_of(cell).get("grade")),
+        {name: lesson.points(name) for name in specs},
+        float(sum(each.get("points", 0) for each in written)),
     )
+
+
+def _without_answer(lesson: Lesson, cell: Cell) -> str:
+    name = grading_of(cell).get("grade_id")
+    if name in lesson.exercises:
+        return SOLUTION.sub("", lesson.answer_cell(name, "...")).strip()
+    return SOLUTION.sub("", source_of(cell)).strip()
 
 
 @cache

@@ -1,14 +1,15 @@
 """`check` and `hint`, as a student calls them."""
 
 import os
+import re
 import sys
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from . import history
+from . import cards, history, origins, unfinished
+from .cards import Block, Card, prose
 from .judge import Verdict, judge
 from .limits import ANSWER_SECONDS
 from .local import GRADING
@@ -37,6 +38,10 @@ def check(answer: Any) -> None:
     if being_graded():
         return
     spec, namespace = _find(answer, sys._getframe(1).f_globals)
+    unfinished.wrong.pop(spec.name, None)
+    if card := unfinished.without_answer(spec.name, namespace):
+        _fail(card)
+        return
     elapsed = history.stopwatch()
     try:
         report = observe(namespace, spec.name, spec.kind, spec.cases)
@@ -45,12 +50,16 @@ def check(answer: Any) -> None:
     seconds = elapsed()
     verdict = judge(spec, report)
     if verdict.outcome == "passed":
-        print("\n".join([f"✓ {spec.name} passes.", *map(fill, _cautions(spec, report, seconds))]))
-        return
-    verdict = explained(spec, namespace, report, verdict, history.source_of(spec.name))
-    if verdict.outcome == "wrong":
-        _draw(spec, namespace)
-    raise CheckFailed(_explain(spec, verdict))
+        cautions = [prose(line) for line in _cautions(spec, report, seconds)]
+        Card("✓", f"{spec.name} passes.", cautions).show()
+    elif verdict.outcome == "unattempted":
+        _fail(_of_unattempted(spec, verdict))
+    else:
+        if spec.kind == "derivation":
+            _typeset(namespace[spec.name])
+        _fail(_of_wrong(spec, namespace, report, verdict))
+    if report.halt == "timed_out":
+        raise CheckFailed("Interrupted.")  # ■ is also meant for the cells that are waiting.
 
 
 def explained(
@@ -69,11 +78,11 @@ def explained(
 def hint(answer: Any) -> None:
     """Show one more hint for an exercise each time it is called."""
     spec, _ = _find(answer, sys._getframe(1).f_globals)
-    if not spec.hints:
-        print(f"{spec.name} has no hints.")
-    count = _hints_given[spec.name] = min(_hints_given[spec.name] + 1, len(spec.hints))
-    for number, text in enumerate(spec.hints[:count], 1):
-        print(fill(f"Hint {number} of {len(spec.hints)}: {text}"))
+    total = len(spec.hints)
+    count = _hints_given[spec.name] = min(_hints_given[spec.name] + 1, total)
+    lines = [f"Hint {at} of {total}: {text}" for at, text in enumerate(spec.hints[:count], 1)]
+    first, *rest = lines or [f"{spec.name} has no hints."]
+    Card("", first, [prose(line) for line in rest]).show()
 
 
 def _cautions(spec: Spec, report: Report, seconds: float) -> Iterator[str]:
@@ -98,34 +107,61 @@ def _find(answer: Any, namespace: dict[str, Any]) -> tuple[Spec, Mapping[str, An
         return specs[answer.__name__], {answer.__name__: answer}
     if len(names) == 1:
         return specs[names[0]], namespace
-    raise CheckFailed(
-        fill(f"Which exercise? Give one of these names, in quotes: {', '.join(specs)}.")
+    raise CheckFailed(f"Which exercise? Give one of these names, in quotes: {', '.join(specs)}.")
+
+
+def _fail(card: Card) -> None:
+    """A student's Run All goes on. A program that tests the notebook gets an error."""
+    if unfinished.being_tested():
+        raise CheckFailed(repr(card))
+    card.show()
+
+
+def _offer(spec: Spec) -> Block:
+    return prose(f'For a hint, run `hint("{spec.name}")` in a new cell.' * bool(spec.hints))
+
+
+def _of_unattempted(spec: Spec, verdict: Verdict) -> Card:
+    placeholder = "the line `raise NotImplementedError()`" if spec.kind == "code" else "the dots"
+    advice = f"Put your answer in place of {placeholder}, and run its cell."
+    if any(re.search(rf"(?m)^{spec.name} *==", cell) for cell in history.sources()):
+        advice = f"`==` only compares. Give your answer with a single sign: `{spec.name} = ...`."
+    block = cards.quoted(verdict.example) if verdict.example else prose(advice)
+    return Card("○", f"{spec.name}: {verdict.message}", [block, _offer(spec)])
+
+
+def _of_wrong(spec: Spec, namespace: Mapping[str, Any], report: Report, verdict: Verdict) -> Card:
+    used = origins.reached([spec.name], namespace)
+    # Data that an answer reads from the notebook is its own slip, whatever the data holds.
+    if lines := list(origins.replacements(origins.tools(used), namespace)):
+        return Card("!", f"{spec.name} cannot be checked. {' '.join(lines)}")
+    if not verdict.fraction:
+        unfinished.wrong[spec.name] = namespace[spec.name]
+    source = history.source_of(spec.name)
+    verdict = explained(spec, namespace, report, verdict, source)
+    return cards.not_right(
+        spec.name,
+        prose(verdict.message),
+        cards.excerpt(source, verdict.line),
+        cards.example(verdict.example, spec.rtol, spec.atol),
+        _drawn(spec, namespace) if verdict.outcome == "wrong" else Block(),
+        _offer(spec),
     )
 
 
-def _explain(spec: Spec, verdict: Verdict) -> str:
-    example = textwrap.indent(verdict.example, "    ")
-    ask = f'For a hint, run hint("{spec.name}") in a new cell.' if spec.hints else ""
-    if verdict.outcome == "unattempted":
-        placeholder = (
-            "the line `raise NotImplementedError()`" if spec.kind == "code" else "the dots"
-        )
-        advice = example or f"Put your answer in place of {placeholder}, and run its cell."
-        return f"○ {spec.name}: {verdict.message}\n{advice}\n{ask}".strip()
-    heading = f"✗ {spec.name} is not right yet."
-    return "\n\n".join(filter(None, [heading, example, fill(verdict.message), ask]))
+def _typeset(answer: Any) -> None:
+    """An output of its own: LaTeX is the one form that every front end typesets."""
+    import sympy as sp
+    from IPython.display import display
+
+    if isinstance(answer, sp.Basic | int | float):
+        lead = "Python reads your answer as"
+        latex = rf"$\displaystyle \text{{{lead}}} \quad {sp.latex(answer)}$"
+        display({"text/latex": latex, "text/plain": f"{lead} {answer}"}, raw=True)
 
 
-def fill(text: str) -> str:
-    return textwrap.fill(text, 88)
-
-
-def _draw(spec: Spec, namespace: Mapping[str, Any]) -> None:
+def _drawn(spec: Spec, namespace: Mapping[str, Any]) -> Block:
     if spec.picture is None:
-        return
+        return Block()
     seen = observe(namespace, spec.name, spec.kind, [spec.picture.case]).observations
-    if seen and (html := sketch(spec.picture, seen[0].value)):
-        from IPython.display import display
-
-        text = f"[Your {spec.name} drawn beside the target]"
-        display({"text/html": html, "text/plain": text}, raw=True)
+    return Block(html=(sketch(spec.picture, seen[0].value) if seen else None) or "")

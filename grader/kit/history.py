@@ -3,19 +3,35 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 from . import limits
-from .cells import statements
+from .cells import Statement, statements
 from .folding import unfolded
 from .local import is_beside
+from .origins import answers_in, defines
 from .plans import Plan, Planner
 from .program import SHOWING, CodeCell, Program
 from .record import Record
 
 _KIT = __package__.partition(".")[0] if __package__ else ""
 _seconds: dict[str, float] = {}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A cell that stopped before it had made its answer."""
+
+    source: str
+    error: str
+    line: int | None
+
+
+# By answer, for as long as that is its latest attempt.
+failures: dict[str, Failure] = {}
 
 
 def stopwatch() -> Callable[[], float]:
@@ -25,7 +41,7 @@ def stopwatch() -> Callable[[], float]:
 
 
 def install(shell: Any) -> None:
-    """Time each cell, so that a check can tell when an answer needs a slow one."""
+    """Watch each cell, so that a check can tell when an answer's cell failed or is slow."""
     elapsed = stopwatch()
 
     def before(info: Any) -> None:
@@ -35,9 +51,38 @@ def install(shell: Any) -> None:
     def after(result: Any) -> None:
         if result and result.info.raw_cell:
             _seconds[result.info.raw_cell.strip()] = elapsed()
+            _note(result.info.raw_cell, result.error_before_exec or result.error_in_exec)
 
     shell.events.register("pre_run_cell", before)
     shell.events.register("post_run_cell", after)
+
+
+def _note(cell: str, error: BaseException | None) -> None:
+    left = statements(cell)[len(ran(cell, error)) :]
+    for name in answers_in(cell):
+        failures.pop(name, None)
+        if error and any(defines(each, name) for each in left):
+            failures[name] = Failure(cell, described(error), _line_of(error))
+
+
+def described(error: BaseException) -> str:
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    return f"{type(error).__name__}: {text}"[:300].removesuffix(": ")
+
+
+def _line_of(error: BaseException) -> int | None:
+    """In the cell that was run."""
+    lines = (at for frame, at in walk_tb(error.__traceback__) if frame.f_code.co_name == "<module>")
+    return next(lines, getattr(error, "lineno", None))
+
+
+def ran(cell: str, error: BaseException | None) -> tuple[Statement, ...]:
+    """The statements that a cell got through."""
+    parts = statements(cell)
+    if not error:
+        return parts
+    line = 0 if any(each.error for each in parts) else _line_of(error) or 0
+    return tuple(each for each in parts if each.lines[1] < line)
 
 
 def sources() -> list[str]:
@@ -49,8 +94,8 @@ def sources() -> list[str]:
 
 
 def source_of(name: str) -> str:
-    """The latest cell that gave `name` a value, or tried to."""
-    found = (text for text in reversed(sources()) if any(name in s.binds for s in statements(text)))
+    """The latest cell that gave the answer `name`, or tried to."""
+    found = (t for t in reversed(sources()) if any(defines(s, name) for s in statements(t)))
     return next(found, "")
 
 

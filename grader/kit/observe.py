@@ -157,7 +157,8 @@ def _observe_expression(answer: Any, cases: Sequence[Case]) -> Report:
     if isinstance(answer, numbers.Real) and not isinstance(answer, sp.Basic | bool):
         answer = sp.Float(float(answer))
     if not isinstance(answer, sp.Expr):
-        return Report(halt="wrong_kind", detail=type(answer).__name__)
+        is_latex = isinstance(answer, str) and not set(answer).isdisjoint("\\${")
+        return Report(halt="wrong_kind", detail=type(answer).__name__ + " with LaTeX" * is_latex)
     try:
         if answer.has(sp.Derivative, sp.Integral, sp.Sum, sp.Product, sp.Subs, sp.Limit):
             answer = answer.doit()

@@ -4,13 +4,15 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import history, limits
+from . import history, limits, origins
+from .cards import Card, prose, table
 from .cells import statements
-from .checks import being_graded, fill
+from .checks import being_graded
 from .folding import unfolded
 from .holds import hold_for
 from .judge import is_right
@@ -32,19 +34,21 @@ def progress() -> None:
     here = {
         name
         for name, spec in record.specs.items()
+        if name not in history.failures
         if is_right(spec, live.observe(spec, spec.cases, limits.ANSWER_SECONDS))
     }
     path = _saved_file(record, namespace)
-    cells, saved = _read(path, record) if path else (history.cells(), Saved())
+    cells, saved = _read(path, record) if path else (_session(), Saved())
     trial = _trial(record, cells, here | saved.passed)
     glanced = trial.glance()
     attempts = {name: trial.best(name, glanced.get(name)) for name in record.specs}
     holds = {name: hold_for(record.specs[name], each, saved) for name, each in attempts.items()}
+    marks = {n: round(each.verdict.fraction * record.points[n], 2) for n, each in attempts.items()}
+    rows = []
     for name, attempt in attempts.items():
         outcome = "held" if holds[name] else attempt.verdict.outcome
-        print(f"{_SIGNS.get(outcome, '✗')} {name:<32} {outcome.replace('_', ' ')}")
-    passed = sum(attempt.passed for attempt in attempts.values())
-    print(f"\n{passed} of {len(attempts)} exercises pass.")
+        earned = f"{'?' if holds[name] else format(marks[name], 'g')} / {record.points[name]:g}"
+        rows.append((_SIGNS.get(outcome, "✗"), name, outcome.replace("_", " "), earned))
     lines = [
         f"! {name} would have to be marked by a person. {hold.cause}"
         for name, hold in holds.items()
@@ -53,8 +57,17 @@ def progress() -> None:
     lines += _remarks(record, trial, attempts, here)
     if path is None:
         lines.append("Before you hand in, restart and run all cells: grading starts from nothing.")
-    for line in lines or ["The saved notebook gives the same results."]:
-        print(fill(line))
+    lines = lines or ["The saved notebook gives the same results."]
+    if record.by_hand:
+        lines.append(f"A person marks the written answers, for up to {record.by_hand:g} more.")
+    passed = sum(attempt.passed for attempt in attempts.values())
+    total = sum(marks[name] for name in marks if not holds[name])
+    title = (
+        f"{passed} of {len(attempts)} exercises pass{' in the saved notebook' * bool(path)}: "
+        f"{total:g} of {sum(record.points.values()):g} marks."
+    )
+    sign = "✓" if passed == len(attempts) else ""
+    Card(sign, title, [table(rows), *map(prose, lines)]).show()
 
 
 def _saved_file(record: Record, namespace: dict[str, Any]) -> Path | None:
@@ -72,7 +85,8 @@ def _read(path: Path, record: Record) -> tuple[list[CodeCell], Saved]:
         id = cell["metadata"].get("nbgrader", {}).get("grade_id", "")
         checked = [name for name in record.specs if id == f"{name}-check"]
         own = text not in record.supplied
-        cells.append(CodeCell(statements(text), own, execution_count(cell), checked))
+        parts = () if _only_shows(text) else statements(text)
+        cells.append(CodeCell(parts, own, execution_count(cell), checked))
     at = 0
     for text in record.supplied:
         if text not in texts:
@@ -80,6 +94,20 @@ def _read(path: Path, record: Record) -> tuple[list[CodeCell], Saved]:
             cells.insert(at, CodeCell(statements(text), own=False))
         at = texts.index(text) + 1
     return cells, read_saved(found)
+
+
+def _session() -> list[CodeCell]:
+    ran = zip(history.cells(), history.sources(), strict=True)
+    return [
+        replace(cell, own=not origins.is_supplied(text.strip()))
+        for cell, text in ran
+        if not _only_shows(text.strip())
+    ]
+
+
+def _only_shows(text: str) -> bool:
+    """Grading never runs such a cell of the lesson's, and it may be slow."""
+    return origins.is_supplied(text) and text not in shipped().supplied
 
 
 def _trial(record: Record, cells: list[CodeCell], vouched: set[str]) -> Trial:
@@ -105,9 +133,13 @@ def _remarks(
                 "import below its check."
             )
         elif causes := [other for other in failed if other in trial.prerequisites(name)]:
-            yield f"{name} may still earn marks: grading tries it with a right {causes[0]}."
+            more = round((1 - attempt.verdict.fraction) * record.points[name], 2)
+            yield (
+                f"{name} may still earn marks: grading tries it with a right {causes[0]}, "
+                f"for up to {more:g} more."
+            )
     if stale := [name for name in attempts if name not in failed and name not in here]:
         yield (
             f"Passing in the saved file, but not here just now: {', '.join(stale)}. Run their "
-            "cells again before you build on them."
+            "cells again before you build on them: Run All does that."
         )

@@ -18,7 +18,8 @@ class Record:
     """`waits` maps a name that the lesson's own cells bind to the answers that it needs.
 
     `supplied` is the text of those cells, and `files` are what comes beside the notebook.
-    `libraries` are those that answers may import.
+    `libraries` are those that answers may import. `cells` has all the code cells but the checks,
+    with dots for each answer. `points` are each exercise's, and `by_hand` those of written answers.
     """
 
     lesson: str
@@ -27,6 +28,9 @@ class Record:
     supplied: tuple[str, ...]
     files: tuple[str, ...]
     libraries: tuple[str, ...]
+    cells: tuple[str, ...]
+    points: dict[str, float]
+    by_hand: float
 
 
 def dumps(record: Record) -> bytes:

@@ -35,6 +35,8 @@ def read_saved(cells: Iterable[dict[str, Any]]) -> Saved:
             ends = [found.start() for found in verdicts[1:]] + [len(text)]
             for found, end in zip(verdicts, ends, strict=False):
                 checks[found[2]] = text[found.start() : end].strip()[:2000]
+            # A card that begins in one of these ways stands in for a traceback.
+            is_error |= text.startswith(("○ This cell", "! "))
             if is_error or any(found[1] == "✗" for found in verdicts):
                 errors.append(text)
     return Saved(checks, "\n".join(errors))

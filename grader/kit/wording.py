@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from . import symptoms
+from . import notation
 from .plain import Given, Opaque
 from .spec import Observation, Report, Spec
 
 DIFFERS = "The result differs from the expected one."
 _KINDS = {"code": "a function", "derivation": "a SymPy expression", "question": "a value"}
+_NOT_A_FUNCTION = "Define it with `def`, and keep what it returns under another name."
 
 
 def show(value: Any, digits: int = 6) -> str:
@@ -87,14 +88,15 @@ def halt(spec: Spec, report: Report) -> tuple[str, str | None, str, str]:
             return "unattempted", None, "Not attempted yet.", ""
         case "broken":
             message = f"Its cell stops with an error before `{spec.name}` is defined."
-            if mistake := symptoms.named_by_error(report.detail):
-                message += f" {symptoms.HINTS[mistake]}"
-            return "crashed", mistake, message, report.detail
+            mistake, advice = notation.for_error(report.detail, spec.kind)
+            return "crashed", mistake, f"{message} {advice}".strip(), report.detail
         case "blocked":
             message = "It calls a function that is not written yet."
             return "unattempted", None, message, f"unfinished  {report.detail}"
         case "wrong_kind":
             message = f"`{spec.name}` should be {_KINDS[spec.kind]}."
+            advice = _NOT_A_FUNCTION if spec.kind == "code" else notation.for_value(report.detail)
+            message = f"{message} {advice}".strip()
             return "wrong", "wrong-kind", message, f"got  a value of type {report.detail}"
         case "wrong_symbols":
             allowed = ", ".join(f"`{name}`" for name in spec.names)

@@ -47,8 +47,13 @@ def outputs(node, kind):
     return [o for c in node.cells for o in c.get("outputs", ()) if o.output_type == kind]
 
 
+def text_of(output):
+    plain = output.get("data", {}).get("text/plain")
+    return output.get("text") or plain or "\n".join(output.get("traceback", ()))
+
+
 def shown(cell):
-    return "".join(o.get("text") or "\n".join(o.get("traceback", ())) for o in cell.outputs)
+    return "".join(map(text_of, cell.outputs))
 
 
 def released(id, tmp_path):
@@ -59,11 +64,13 @@ def released(id, tmp_path):
 def test_run_all_on_an_untouched_lesson_says_what_each_cell_needs(id, tmp_path):
     folder = released(id, tmp_path)
     node = execute(json.loads((folder / f"{id}.ipynb").read_bytes()), folder)
-    errors = ["\n".join(error.traceback) for error in outputs(node, "error")]
-    assert len(errors) >= len(lesson(id).answer_names)
-    for error in errors:
-        assert error.startswith("○"), error
-        assert any(name in error for name in lesson(id).answer_names)
+    assert outputs(node, "error") == []
+    texts = map(text_of, outputs(node, "display_data")[:-1])
+    said = [text for text in texts if text[0] in "✓✗○!"]
+    assert len(said) >= len(lesson(id).answer_names)
+    for text in said:
+        assert text.startswith("○") and "Error" not in text, text
+        assert any(name in text for name in lesson(id).answer_names), text
     assert f"0 of {len(lesson(id).answer_names)} exercises pass" in shown(node.cells[-1])
 
 
@@ -77,6 +84,7 @@ def test_a_single_file_handout_runs_in_an_empty_folder_and_grades(id, tmp_path):
     (tmp_path / "empty").mkdir()
     node = execute(handout, tmp_path / "empty", ("grader", "nbgrader", "sklearn", "ipywidgets"))
     assert outputs(node, "error") == []
+    assert [t for t in map(text_of, outputs(node, "display_data")) if t[0] in "✗○!"] == []
     count = len(lesson(id).answer_names)
     assert f"{count} of {count} exercises pass" in shown(node.cells[-1])
     with grading(make_course(tmp_path / "course", len(LESSON_IDS)), id) as grade:
@@ -128,7 +136,7 @@ def test_checks_hints_and_the_last_cell_as_a_student_sees_them(tmp_path):
     failure = shown(cell(node, "sigmoid-check"))
     for words in ("sigmoid(z)", "expected", "got", "Python divides before it adds"):
         assert words in failure
-    assert "Traceback" not in failure and len(failure.splitlines()) < 14
+    assert "Traceback" not in failure and len(failure.splitlines()) < 18
     assert "<svg" in cell(node, "sigmoid-check").outputs[0].data["text/html"]
     first, second, last = map(shown, node.cells[-3:])
     assert "Hint 1" in first and "Hint 2" not in first and "Hint 2" in second

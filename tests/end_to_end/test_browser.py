@@ -73,12 +73,34 @@ def test_a_student_learns_from_a_mistake_and_the_saved_file_is_graded(page, tmp_
         run_cell(page, "def sigmoid(z)", "def sigmoid(z):\n    return 1 / (1 + np.exp(-z))")
         expect(run_cell(page, "check(sigmoid)")).to_contain_text("✓ sigmoid passes")
 
+        symbol = 'u = sp.symbols("u")\nslope_in_u = '
+        run_cell(page, "slope_in_u = ...")
+        expect(run_cell(page, 'check("slope_in_u")')).to_contain_text("Not attempted yet")
+        output = run_cell(page, "slope_in_u =", symbol + "u/(1+u)^2")
+        expect(output).to_contain_text(re.compile(r"TypeError.*a power is written \*\*", re.S))
+        run_cell(page, "slope_in_u =", symbol + "u / 1 + u**2")
+        output = run_cell(page, 'check("slope_in_u")')
+        expect(output.locator("mjx-container mjx-msup")).to_be_visible()
+        expect(output.locator("pre b")).to_contain_text("slope_in_u = u / 1 + u**2")
+
         output = run_cell(page, "plots.fit_by_hand")
         slider = output.locator(".noUi-handle").first
         slider.wait_for()
         before = output.locator("img").get_attribute("src")
         slider.press("ArrowRight")
         expect(output.locator("img")).not_to_have_attribute("src", before)
+        command(page, "docmanager:save")
+
+        # Tomorrow: a new kernel, the first cell and the last.
+        page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        wait_for_kernel(page)
+        run_cell(page, "import numpy as np")
+        output = run_cell(page, "progress()")
+        expect(output).to_contain_text(f"in the saved notebook: 2 of {FULL:g} marks")
+        expect(output).to_contain_text("not here just now: sigmoid")
+        # The wrong derivation and the unfinished exercises do not stop Run All.
+        command(page, "notebook:run-all-cells")
+        expect(output).to_contain_text("The saved notebook gives the same results")
         command(page, "docmanager:save")
 
     saved = (course.root / "my_work" / FIRST / FILE).read_bytes()

@@ -89,8 +89,8 @@ def run_and_save(notebook, order, path, python):
         assert {
             file: file.read_bytes() for file in path.parent.iterdir() if file.is_file()
         } == before
-    assert {output.output_type for output in outputs} == {"stream"}, outputs
-    return "".join(output.text for output in outputs)
+    assert [output.output_type for output in outputs] == ["display_data"], outputs
+    return outputs[0].data["text/plain"]
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +114,7 @@ def test_progress_and_grade_agree_and_no_pass_is_graded_lower(grader_of, tmp_pat
     said = run_and_save(notebook, order, folder / f"{id}.ipynb", python)
     results = grader_of(id)(notebook, HELPER).result.exercises
 
-    listed = dict(re.findall(r"(?m)^[✓✗○!] (\w+) +(passed|held|wrong|crashed|unattempted)$", said))
+    listed = dict(re.findall(r"(?m)^[✓✗○!] (\w+) +(passed|held|wrong|crashed|unattempted) ", said))
     assert listed.keys() == chosen.keys(), said
     ticks = 0
     for name, way in chosen.items():
