@@ -2,7 +2,7 @@ PYTHON ?= python3
 CONDA ?= micromamba
 BIN := .venv/bin
 
-.PHONY: demo lab test lint install colab
+.PHONY: demo lab test lint install colab outputs
 
 demo: install
 	$(BIN)/logitlab demo
@@ -20,6 +20,10 @@ lint: install
 	$(BIN)/mypy --allow-untyped-defs --no-check-untyped-defs --no-warn-return-any exercises
 	for lesson in solutions/*; do $(BIN)/mypy --no-warn-return-any $$lesson/plots.py $$lesson/data || exit 1; done
 	$(BIN)/logitlab build --check
+
+# The solutions' stored outputs, which nbval compares.
+outputs: install
+	$(BIN)/python -m tests.renew_outputs $(ARGS)
 
 # Colab's Python and NumPy, in which some tests run students' notebooks.
 colab: .colab/bin/python

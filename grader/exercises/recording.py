@@ -41,7 +41,6 @@ def visible_record(lesson: Lesson) -> Record:
     return Record(
         lesson.id,
         specs,
-        lesson.waits,
         tuple(source_of(cell).strip() for cell in supplied),
         tuple(beside),
         libraries(lesson.course.root / "course.toml"),
@@ -53,9 +52,8 @@ def visible_record(lesson: Lesson) -> Record:
 
 def _without_answer(lesson: Lesson, cell: Cell) -> str:
     name = grading_of(cell).get("grade_id")
-    if name in lesson.exercises:
-        return SOLUTION.sub("", lesson.answer_cell(name, "...")).strip()
-    return SOLUTION.sub("", source_of(cell)).strip()
+    text = lesson.answer_cell(name, "...") if name in lesson.exercises else source_of(cell)
+    return SOLUTION.sub("", text).strip()
 
 
 @cache

@@ -164,4 +164,6 @@ def _drawn(spec: Spec, namespace: Mapping[str, Any]) -> Block:
     if spec.picture is None:
         return Block()
     seen = observe(namespace, spec.name, spec.kind, [spec.picture.case]).observations
-    return Block(html=(sketch(spec.picture, seen[0].value) if seen else None) or "")
+    html = sketch(spec.picture, seen[0].value) if seen else None
+    # In a notebook that it does not trust, JupyterLab drops the drawing but leaves its numbers.
+    return Block(html=f'<div style="font-size:0px">{html}</div>' if html else "")

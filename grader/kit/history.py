@@ -1,5 +1,6 @@
 """The cells that this kernel has run, and what grading would make of those that an answer needs."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -57,12 +58,17 @@ def install(shell: Any) -> None:
     shell.events.register("post_run_cell", after)
 
 
+def _as_numbered(cell: str) -> str:
+    """IPython counts a cell's lines from the first that is not blank."""
+    return re.sub(r"\A\s*\n", "", cell)
+
+
 def _note(cell: str, error: BaseException | None) -> None:
     left = statements(cell)[len(ran(cell, error)) :]
     for name in answers_in(cell):
         failures.pop(name, None)
         if error and any(defines(each, name) for each in left):
-            failures[name] = Failure(cell, described(error), _line_of(error))
+            failures[name] = Failure(_as_numbered(cell), described(error), _line_of(error))
 
 
 def described(error: BaseException) -> str:
@@ -78,7 +84,7 @@ def _line_of(error: BaseException) -> int | None:
 
 def ran(cell: str, error: BaseException | None) -> tuple[Statement, ...]:
     """The statements that a cell got through."""
-    parts = statements(cell)
+    parts = statements(_as_numbered(cell))
     if not error:
         return parts
     line = 0 if any(each.error for each in parts) else _line_of(error) or 0
@@ -96,7 +102,7 @@ def sources() -> list[str]:
 def source_of(name: str) -> str:
     """The latest cell that gave the answer `name`, or tried to."""
     found = (t for t in reversed(sources()) if any(defines(s, name) for s in statements(t)))
-    return next(found, "")
+    return _as_numbered(next(found, ""))
 
 
 def cells() -> list[CodeCell]:

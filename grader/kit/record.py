@@ -15,16 +15,14 @@ FILE = "record.txt"
 
 @dataclass(frozen=True)
 class Record:
-    """`waits` maps a name that the lesson's own cells bind to the answers that it needs.
+    """`cells` has the text of all the lesson's code cells but the checks, with dots for answers.
 
-    `supplied` is the text of those cells, and `files` are what comes beside the notebook.
-    `libraries` are those that answers may import. `cells` has all the code cells but the checks,
-    with dots for each answer. `points` are each exercise's, and `by_hand` those of written answers.
+    `supplied` are those that an answer may need, and `files` are what comes beside the notebook.
+    `libraries` are those that answers may import. `by_hand` are the written answers' points.
     """
 
     lesson: str
     specs: dict[str, Spec]
-    waits: dict[str, tuple[str, ...]]
     supplied: tuple[str, ...]
     files: tuple[str, ...]
     libraries: tuple[str, ...]

@@ -1,7 +1,7 @@
 """Say why a cell stopped, or cannot be trusted, if the cause lies in another cell."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from traceback import walk_tb
 from types import TracebackType
@@ -10,7 +10,7 @@ from typing import Any
 from . import history, notation, origins
 from .cards import Card, excerpt, not_right, prose, quoted
 from .folding import unfolded
-from .judge import judge
+from .judge import Verdict, judge
 from .limits import ANSWER_SECONDS, Budget
 from .local import GRADING, LocalProcess, within
 from .observe import fresh_arguments, quiet, unfinished
@@ -100,9 +100,7 @@ def _cause(error: Exception, cell: str, namespace: dict[str, Any]) -> Card | Non
         return _to_check(unfinished(error), namespace)
     if isinstance(error, NameError) and error.name in specs and error.name not in own:
         is_check = cell.startswith(f"check({error.name})")
-        if is_check or error.name not in history.failures:
-            return without_answer(error.name, namespace)
-        return _to_check(error.name, namespace)
+        return (without_answer if is_check else _to_check)(error.name, namespace)
     blank = [n for n in specs if n in used and n not in own and namespace.get(n) is ...]
     if blank and (origins.is_supplied(cell) or "ellipsis" in str(error).lower()):
         return _to_check(blank[0], namespace) if blank[0] in history.failures else _needs(blank)
@@ -113,10 +111,10 @@ def _cause(error: Exception, cell: str, namespace: dict[str, Any]) -> Card | Non
         return Card("!", " ".join(lines), [said])
     if isinstance(error, NameError) and (card := _missing(error.name or "", cell, namespace)):
         return card
-    answers = _answers_behind(used)
-    for name in answers:
-        if _outcome(name, namespace) != "passed":
-            return _to_check(name, namespace, history.described(error))
+    answers = _answers_behind(cell, namespace)
+    earned = {name: _verdict(name, namespace).fraction for name in answers}
+    if earned and earned[worst := min(earned, key=earned.__getitem__)] < 1:
+        return _to_check(worst, namespace, history.described(error))
     for name in answers:
         if _returns_a_list(specs[name], namespace):
             title = f"`{name}` passes its check, but returns a list, and this cell stops."
@@ -143,8 +141,8 @@ def _missing(name: str, cell: str, namespace: dict[str, Any]) -> Card | None:
     """For a name that one of the lesson's cells should have made."""
     if not (home := origins.maker(name, cell)) or name not in _read_by_lesson(cell):
         return None
-    for answer in shipped().waits.get(name, ()):
-        if _outcome(answer, namespace) != "passed" and history.source_of(answer):
+    for answer in _answers_behind(home, namespace):
+        if not _verdict(answer, namespace).fraction:
             return _to_check(answer, namespace)
     # The first cell of a chain that was never run is the one to start from.
     lacking = sorted(n for n in origins.needs(home) - namespace.keys() if origins.maker(n, home))
@@ -171,20 +169,19 @@ def _doubts(cell: str, namespace: dict[str, Any]) -> Iterator[str]:
     used = origins.reached(origins.needs(cell), namespace)
     yield from origins.replacements(used, namespace)
     yield from origins.out_of_order(cell, namespace)
-    failing = [n for n in _answers_behind(used) if n in wrong and wrong[n] is namespace.get(n)]
-    if failing:
+    behind = _answers_behind(cell, namespace)
+    if failing := [name for name in behind if name in wrong and wrong[name] is namespace.get(name)]:
         yield f"This rests on `{failing[0]}`, which does not pass its check yet."
 
 
-def _answers_behind(used: Collection[str]) -> list[str]:
-    record = shipped()
-    behind = set(used).union(*(record.waits.get(name, ()) for name in used))
-    return [name for name in record.specs if name in behind]
+def _answers_behind(cell: str, namespace: dict[str, Any]) -> list[str]:
+    behind = origins.reached(_read_by_lesson(cell), namespace)
+    return [name for name in shipped().specs if name in behind]
 
 
-def _outcome(name: str, namespace: dict[str, Any]) -> str:
+def _verdict(name: str, namespace: dict[str, Any]) -> Verdict:
     spec = shipped().specs[name]
-    return judge(spec, LocalProcess(namespace).observe(spec, spec.cases, ANSWER_SECONDS)).outcome
+    return judge(spec, LocalProcess(namespace).observe(spec, spec.cases, ANSWER_SECONDS))
 
 
 def _needs(names: list[str]) -> Card:
@@ -193,8 +190,8 @@ def _needs(names: list[str]) -> Card:
 
 
 def _to_check(name: str, namespace: dict[str, Any], error: str = "") -> Card:
-    if _outcome(name, namespace) == "unattempted" and name not in history.failures:
-        return _needs([name])
+    if name not in history.failures and _verdict(name, namespace).outcome == "unattempted":
+        return without_answer(name, namespace) or _needs([name])
     title = f'This cell needs `{name}`, which is not right yet. `check("{name}")` says why.'
     return Card("○", title, [quoted(error)])
 

@@ -69,7 +69,7 @@ def test_run_all_on_an_untouched_lesson_says_what_each_cell_needs(id, tmp_path):
     said = [text for text in texts if text[0] in "✓✗○!"]
     assert len(said) >= len(lesson(id).answer_names)
     for text in said:
-        assert text.startswith("○") and "Error" not in text, text
+        assert text.startswith("○") and "Error:" not in text, text
         assert any(name in text for name in lesson(id).answer_names), text
     assert f"0 of {len(lesson(id).answer_names)} exercises pass" in shown(node.cells[-1])
 

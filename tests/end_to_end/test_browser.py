@@ -62,7 +62,7 @@ def test_a_student_learns_from_a_mistake_and_the_saved_file_is_graded(page, tmp_
         output = run_cell(page, "check(sigmoid)")
         page.wait_for_timeout(4000)
         command(page, "notebook:interrupt-kernel")
-        expect(output).to_contain_text("Look for a loop")
+        expect(output).to_contain_text(re.compile("not right yet.*loop.*Interrupted"))
 
         run_cell(page, "def sigmoid(z)", "def sigmoid(z):\n    return 1 / (1 + np.exp(z))")
         output = run_cell(page, "check(sigmoid)")

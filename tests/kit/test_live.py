@@ -25,6 +25,8 @@ from tests.courses import (
 from tests.shipped import lesson
 
 SOFTMAX = "07_softmax"
+# Cells are added to this, to stand for those of an instructor's own lesson.
+SHIPPED = "import logitlab_kit.record\nvars(logitlab_kit.record.shipped())"
 LOOPS = {
     "softmax": "return np.array([np.exp(z - max(z)) / sum(np.exp(z - max(z))) for z in Z])",
     "one_hot": "return np.array([[float(k == label) for k in range(K)] for label in y])",
@@ -132,6 +134,9 @@ def test_an_error_beside_an_answer_does_not_count_against_it(first):
         assert "Error" in first.run(slip)
         assert first.run("check(logit)") == "✓ logit passes."
     assert first.replies[-2] == "error"
+    assert "→  2  slope_in_g = g()" in first.run(
+        "\n\ng = sp.Symbol('g')\nslope_in_g = g()", "check('slope_in_g')"
+    )
 
 
 @pytest.mark.parametrize(
@@ -192,6 +197,14 @@ def test_a_skipped_or_interrupted_cell_is_named(seventh):
     assert seventh.supplied("Theta =", "against_0 =") == ""
 
 
+def test_a_value_that_a_later_cell_took_over_is_noticed(first):
+    cells = ("size = 1", "print(size)", "size = 2", "print(-size)")
+    first.run(f"{SHIPPED}['cells'] += {cells}", *cells[:2])
+    assert "Run the cell that starts `size = 2`" in first.run(cells[3])
+    assert first.run(*cells[2:]) == "-2\n"
+    assert "Run the cell that starts `size = 1`" in first.run(cells[1])
+
+
 def test_a_replaced_name_is_named_with_the_cell_that_restores_it(seventh):
     line = "replaced `X` and `y`, which the lesson still uses. Run the cell that starts `voters ="
     assert line in seventh.run("X, y = np.ones((2, 2)), np.array([0, 1])")
@@ -218,11 +231,7 @@ def test_a_supplied_cell_points_to_the_answer_that_spoils_it(seventh):
     assert "rests on `fit_softmax`, which does not pass" in seventh.supplied("Theta =")
     listed = lesson(SOFTMAX).reference("fit_softmax") + ".tolist()"
     seventh.answer(fit_softmax=listed)
-    # The lessons' own cells may accept a list, so this one stands for an instructor's.
-    seventh.run(
-        "from logitlab_kit.record import shipped",
-        "vars(shipped())['cells'] += ('fit_softmax(X, y, K, 0.1, 1).T',)",
-    )
+    seventh.run(f"{SHIPPED}['cells'] += ('fit_softmax(X, y, K, 0.1, 1).T',)")
     assert "`fit_softmax` passes its check, but returns a list" in seventh.run(
         "fit_softmax(X, y, K, 0.1, 1).T"
     )
