@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 
 from grader.errors import GraderFault
 from grader.exercises.declare import Code, Derivation, Exercise, Question
-from grader.exercises.folder import Cell, grading_of, source_of
+from grader.exercises.folder import grading_of, source_of
 from grader.exercises.leeway import leeway
 from grader.exercises.lesson import SOLUTION, Lesson
 from grader.kit.cells import statements
@@ -36,7 +36,6 @@ def visible_record(lesson: Lesson) -> Record:
     specs = {name: record(lesson, name) for name in lesson.exercises}
     supplied = [c for c in lesson.working_cells if not grading_of(c).get("solution")]
     beside = [name for name in lesson.course.lesson_files(lesson.id) if not name.endswith(".ipynb")]
-    code = [cell for cell in lesson.cells if cell["cell_type"] == "code"]
     written = [g for g in map(grading_of, lesson.cells) if g.get("grade") and g.get("solution")]
     return Record(
         lesson.id,
@@ -44,16 +43,21 @@ def visible_record(lesson: Lesson) -> Record:
         tuple(source_of(cell).strip() for cell in supplied),
         tuple(beside),
         libraries(lesson.course.root / "course.toml"),
-        tuple(_without_answer(lesson, cell) for cell in code if not grading_of(cell).get("grade")),
+        tuple(_student_cells(lesson)),
         {name: lesson.points(name) for name in specs},
         float(sum(each.get("points", 0) for each in written)),
     )
 
 
-def _without_answer(lesson: Lesson, cell: Cell) -> str:
-    name = grading_of(cell).get("grade_id")
-    text = lesson.answer_cell(name, "...") if name in lesson.exercises else source_of(cell)
-    return SOLUTION.sub("", text).strip()
+def _student_cells(lesson: Lesson) -> Iterator[str]:
+    """The code cells that are supplied, and each exercise's as far as where its answer begins."""
+    for cell in (cell for cell in lesson.cells if cell["cell_type"] == "code"):
+        grading, text = grading_of(cell), source_of(cell)
+        if (name := grading.get("grade_id")) in lesson.exercises:
+            head, indent, *_ = SOLUTION.split(text, maxsplit=1)
+            yield f"{head}{indent or f'{name} = '}...".strip()
+        elif not (grading.get("grade") or grading.get("solution")):
+            yield text.strip()
 
 
 @cache

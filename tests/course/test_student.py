@@ -96,12 +96,13 @@ def test_a_single_file_handout_runs_in_an_empty_folder_and_grades(id, tmp_path):
 def test_a_released_folder_holds_no_answer_mistake_or_hidden_case(id):
     folder, found = COURSE.root / "notebooks" / id, lesson(id)
     files = {path.name: path.read_text("utf-8") for path in files_under(folder)}
-    specs = stored.loads(files.pop(stored.FILE).encode()).specs
+    packed = stored.loads(files.pop(stored.FILE).encode())
+    specs = packed.specs
     assert (
         max(len(line) for n in files if n.endswith(".py") for line in files[n].split("\n")) <= 100
     )
     prose = [source_of(c) for c in json.loads((folder / f"{id}.ipynb").read_bytes())["cells"]]
-    text = re.sub(r"\s", "", "".join([*files.values(), *prose, repr(specs)]))
+    text = re.sub(r"\s", "", "".join([*files.values(), *prose, *packed.cells, repr(specs)]))
     assert "HIDDENTESTS" not in text and "Modelanswer" not in text
     for name, exercise in found.exercises.items():
         assert len(specs[name].cases) == specs[name].shown == len(record(found, name).cases)
