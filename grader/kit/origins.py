@@ -122,7 +122,8 @@ def out_of_order(cell: str, namespace: Namespace) -> Iterator[str]:
     for name in sorted(needs(cell)) if shipped().cells.count(cell) == 1 else ():
         origin, home = _origins.get(name), maker(name, cell)
         is_intact = origin and namespace.get(name) is origin.value
-        if origin and is_intact and home and origin.cell not in (home, cell):
+        # Several answer cells may make the same symbol.
+        if origin and is_intact and is_supplied(home) and origin.cell not in (home, cell):
             homes[home] = name
     for home, name in homes.items():
         yield f"`{name}` holds another cell's value. Run {called(home)}, then this one again."

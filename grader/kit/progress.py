@@ -4,8 +4,8 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from .judge import is_right
 from .local import LocalProcess, apart, is_beside
 from .program import CodeCell, Program
 from .record import Record, shipped
+from .replay import Action, Ran
 from .saved import Saved, execution_count, read_saved
 from .trial import Attempt, Trial
 
@@ -114,7 +115,31 @@ def _trial(record: Record, cells: list[CodeCell], vouched: set[str]) -> Trial:
     effects = [statement.effects for cell in cells for statement in cell.statements]
     files = {name for each in effects for name in (*each.files, *(f"{m}.py" for m in each.imports))}
     files = set(filter(is_beside, files))
-    return Trial(Program(cells, record.specs, files), record.specs, partial(apart, files), vouched)
+
+    @contextmanager
+    def start() -> Iterator[LocalProcess]:
+        with apart(files) as process:
+            yield _Brief(process.namespace, unneeded)
+
+    trial = Trial(Program(cells, record.specs, files), record.specs, start, vouched)
+    needed = {step for name in record.specs for plan in trial.planner.states(name) for step in plan}
+    others = (step for step in trial.program.steps if step not in needed)
+    unneeded = {(s.cell, s.statement.lines[0]) for s in others if not s.statement.is_import}
+    unneeded -= {(step.cell, step.statement.lines[0]) for step in needed}
+    return trial
+
+
+class _Brief(LocalProcess):
+    """Grading may wait long for an experiment that an answer only might need. A student won't."""
+
+    def __init__(self, namespace: dict[str, Any], unneeded: set[tuple[int, int]]) -> None:
+        super().__init__(namespace)
+        self._unneeded = unneeded
+
+    def run(self, action: Action, seconds: float) -> Ran:
+        return super().run(
+            action, limits.LAST_SECONDS if action.place in self._unneeded else seconds
+        )
 
 
 def _remarks(

@@ -261,6 +261,12 @@ def test_tomorrow_progress_gives_the_saved_marks_and_runs_no_experiment(tmp_path
         assert len(student.last.outputs) == 1 and (folder / "notes.txt").read_text() == "mine"
         for check in ("check(logit)", 'check("slope_in_u")'):
             assert "Run its answer cell first" in student.run(check)
+        # Mended but not saved, which makes grading's second look try every cell of the file.
+        student.answer("sigmoid")
+        unsaved = student.run("import time; began = time.process_time()", "progress()")
+        assert "sigmoid passes here but not in the saved file" in unsaved
+        assert len(student.last.outputs) == 1 and (folder / "notes.txt").read_text() == "mine"
+        assert float(student.run("print(time.process_time() - began)")) < 5
     points = {name: lesson(FIRST).points(name) for name in lesson(FIRST).exercises}
     lost = sum(points[name] for name in ("sigmoid", "sigmoid_derivative", "damage_risk"))
     assert f"{sum(points.values()) - lost:g} of {sum(points.values()):g} marks" in said
