@@ -1,6 +1,7 @@
 """Prove a lesson before students get it, and remember which lessons have been proved."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from grader.exercises.lesson import Lesson, check_id
 from grader.exercises.recording import BrokenExercise, record_with_hidden, try_spelling
 from grader.files import digest, files_under, write_whole
 from grader.kit.judge import is_right, judge
+from grader.kit.local import GRADING
 from grader.kit.spec import Report, Spec
 
 _CELL_SECONDS = 300
@@ -133,7 +135,9 @@ def _of_running(lesson: Lesson, released: Mapping[str, bytes]) -> Iterator[str]:
         for name, content in released.items():
             if not name.endswith(".ipynb"):
                 write_whole(Path(folder, name), content)
-        with client.setup_kernel(cwd=folder, cleanup_kc=True, stderr=subprocess.DEVNULL):
+        # As under nbgrader's Validate, a check that fails then raises.
+        env = os.environ | {GRADING: "validate"}
+        with client.setup_kernel(cwd=folder, env=env, cleanup_kc=True, stderr=subprocess.DEVNULL):
             for index, cell in enumerate(notebook.cells):
                 cell.source = _HIDDEN.sub("", cell.source)
                 try:

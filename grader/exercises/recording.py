@@ -15,7 +15,7 @@ from grader.errors import GraderFault
 from grader.exercises.declare import Code, Derivation, Exercise, Part, Question, Rng
 from grader.exercises.folder import grading_of, source_of
 from grader.exercises.leeway import leeway
-from grader.exercises.lesson import Lesson
+from grader.exercises.lesson import SOLUTION, Lesson
 from grader.kit.cells import statements
 from grader.kit.judge import digest, is_right, is_whole
 from grader.kit.observe import observe, quiet
@@ -39,14 +39,29 @@ def visible_record(lesson: Lesson) -> Record:
     specs = {name: record(lesson, name) for name in lesson.exercises}
     supplied = [c for c in lesson.working_cells if not grading_of(c).get("solution")]
     beside = [name for name in lesson.course.lesson_files(lesson.id) if not name.endswith(".ipynb")]
+    written = [g for g in map(grading_of, lesson.cells) if g.get("grade") and g.get("solution")]
     return Record(
         lesson.id,
         specs,
-        lesson.waits,
         tuple(source_of(cell).strip() for cell in supplied),
         tuple(beside),
         libraries(lesson.course.root / "course.toml"),
+        tuple(_student_cells(lesson)),
+        {name: lesson.points(name) for name in specs},
+        float(sum(each.get("points", 0) for each in written)),
+        lesson.waits,
     )
+
+
+def _student_cells(lesson: Lesson) -> Iterator[str]:
+    """The code cells that are supplied, and each exercise's as far as where its answer begins."""
+    for cell in (cell for cell in lesson.cells if cell["cell_type"] == "code"):
+        grading, text = grading_of(cell), source_of(cell)
+        if (name := grading.get("grade_id")) in lesson.exercises:
+            head, indent, *_ = SOLUTION.split(text, maxsplit=1)
+            yield f"{head}{indent or f'{name} = '}...".strip()
+        elif not (grading.get("grade") or grading.get("solution")):
+            yield text.strip()
 
 
 @cache

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from IPython.core.getipython import get_ipython
 
+from .cards import Card
 from .history import stopwatch
 from .judge import is_right
 from .observe import observe
@@ -35,7 +36,9 @@ _reports: dict[str, Report] = {}
 
 class Unusable(Exception):
     def __init__(self, name: str, fault: str) -> None:
-        super().__init__(f'○ This needs {name}, which {fault}. Run check("{name}") to see why.')
+        title = f'This needs `{name}`, which {fault}. Run `check("{name}")` to see why.'
+        self.card = Card("○", title)
+        super().__init__(repr(self.card))
 
     def _render_traceback_(self) -> list[str]:
         return [str(self)]

@@ -15,18 +15,22 @@ FILE = "record.txt"
 
 @dataclass(frozen=True)
 class Record:
-    """`waits` maps a name that the lesson's own cells bind to the answers that it needs.
+    """`cells` has the text of all the lesson's code cells but the checks, with dots for answers.
 
-    `supplied` is the text of those cells, and `files` are what comes beside the notebook.
-    `libraries` are those that answers may import.
+    `supplied` are those that an answer may need, and `files` are what comes beside the notebook.
+    `libraries` are those that answers may import. `by_hand` are the written answers' points.
+    `waits` maps a name that the lesson's own cells bind to the answers that it needs.
     """
 
     lesson: str
     specs: dict[str, Spec]
-    waits: dict[str, tuple[str, ...]]
     supplied: tuple[str, ...]
     files: tuple[str, ...]
     libraries: tuple[str, ...]
+    cells: tuple[str, ...]
+    points: dict[str, float]
+    by_hand: float
+    waits: dict[str, tuple[str, ...]]
 
 
 def dumps(record: Record) -> bytes:

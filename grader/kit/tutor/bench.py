@@ -217,20 +217,21 @@ class _Numeric:
 
 def _for_expression(spec: Spec, namespace: Mapping[str, Any], source: str) -> Bench | None:
     """The expression as a function of its symbols: as typed, or else as SymPy prints it."""
-    answer, case = namespace.get(spec.name), spec.cases[0]
+    answer: Any = namespace.get(spec.name)
+    case = spec.cases[0]
     try:
         point = {each: case.kwargs[str(each)] for each in getattr(answer, "free_symbols", ())}
-        value = float(answer.xreplace(point) if point else answer)  # type: ignore[union-attr,arg-type]
+        value = float(answer.xreplace(point) if point else answer)
     except Exception:
         return None
-    arguments = ast.parse(f"def f({', '.join(spec.names)}): pass").body[0].args  # type: ignore[attr-defined]
+    header: Any = ast.parse(f"def f({', '.join(spec.names)}): pass").body[0]
     numeric = _Numeric()
     scope = {name: each for name, each in namespace.items() if isinstance(each, numbers.Real)}
     scope |= {name: getattr(numeric, name) for name in ("exp", "log", "sqrt", "E", "sinh")}
     for text, above in ((source, 0), (f"{spec.name} = {answer}", None)):
         if body := _working(spec, text):
             last = body[-1].value
-            node = _returning(spec.name, arguments, last)
+            node = _returning(spec.name, header.args, last)
             node.body[:0] = body[:-1]
             bench = Bench(
                 spec, [Piece(node, text, above)], scope | {"sp": numeric, "sympy": numeric}

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from traceback import walk_tb
 from typing import Any
 
@@ -106,7 +107,11 @@ def _changes(
 
             if clause := factor_clause(spec, cases, dict(enumerate(map(factor, cases)))):
                 text = f"The effect of `{name}` {clause}."
-                yield "argument-scaled", text, lambda x, case, f=factor: x / f(case)  # type: ignore[misc]
+                yield "argument-scaled", text, partial(_divided, factor)
+
+
+def _divided(factor: Callable[[Case], float], value: float, case: Case) -> float:
+    return value / factor(case)
 
 
 def of_code(bench: Bench) -> Iterator[Finding]:
