@@ -809,7 +809,7 @@ auc = Code(
         ),
         Mistake(
             "wrong-number-of-pairs",
-            "The wins are right, but not what they are divided by. Each pair has one row from "
+            "Look at what the wins are divided by: the number of pairs. Each has one row from "
             "each class.",
             *(
                 edited(pairs_won, "np.mean(wins)", f"np.sum(wins) / {pairs}")

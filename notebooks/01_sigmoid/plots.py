@@ -4,8 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from logitlab_kit import demonstration
 from logitlab_kit.canvas import COLOURS, GREY, MARKERS, Slider, figure, live
 from logitlab_kit.tables import Table
+
+demonstration.install()
 
 Curve = Callable[[Any], Any]
 

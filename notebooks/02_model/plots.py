@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from logitlab_kit import demonstration
 from logitlab_kit.canvas import COLOURS, GREY, MARKERS, Slider, figure, live
 from logitlab_kit.tables import Table
 from scipy.special import logit
+
+demonstration.install()
 
 Function = Callable[..., Any]
 

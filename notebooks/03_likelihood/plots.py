@@ -7,8 +7,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from logitlab_kit import demonstration
 from logitlab_kit.canvas import COLOURS, GREY, LINES, MARKERS, Slider, figure, live
 from scipy.special import logit
+
+demonstration.install()
 
 Function = Callable[..., Any]
 Rivals = Mapping[str, np.ndarray]

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from logitlab_kit import demonstration
 from logitlab_kit.canvas import COLOURS, GREY, LINES, MARKERS, Slider, figure, live
 from logitlab_kit.tables import Table
 from scipy.special import expit, log_expit
+
+demonstration.install()
 
 Array = np.ndarray
 Function = Callable[..., Any]
@@ -149,14 +152,18 @@ def step_size(X: Array, y: Array, ascent_path: Function) -> None:
         path = np.asarray(ascent_path(X, y, np.zeros(2), alpha, 30))
         heights = _heights(path, X, y)
         falls = np.flatnonzero(np.diff(heights) < -1e-9) + 1
-        _map(left, X, y, ((-3.5, 3.5), (-6, 0.6)))
+        low = np.minimum(path.min(axis=0) - 0.3, (-3.5, -6))
+        high = np.maximum(path.max(axis=0) + 0.3, (3.5, 0.6))
+        _map(left, X, y, ((low[0], high[0]), (low[1], high[1])))
         _walk(left, path)
-        left.set(title=f"α = {alpha:.3g}", xticks=[-2, 0, 2], yticks=[-6, -3, 0])
+        left.set_title(f"α = {alpha:.3g}")
+        left.locator_params(nbins=4, integer=True)
         right.axhline(_TOP, color=GREY, linestyle=":", linewidth=1)
         right.plot(heights, "-", linewidth=1.5)
         right.plot(falls, heights[falls], "v", color=COLOURS[1])
-        right.set(xlabel="step", ylabel="log-likelihood ℓ", ylim=(-21, -9))
-        right.set(xticks=[0, 10, 20, 30], yticks=[-20, -15, -10])
+        right.set(xlabel="step", ylabel="log-likelihood ℓ", xticks=[0, 10, 20, 30])
+        right.set_ylim(min(-21, 1.06 * heights.min()), -9)
+        right.locator_params(axis="y", nbins=4, steps=[1, 5, 10])
         right.set_title(f"Ends {_TOP - heights[-1]:.5f} short; steps downhill (▼): {len(falls)}")
 
     live(

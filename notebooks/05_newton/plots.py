@@ -1,13 +1,17 @@
 """Figures for lesson 05. Each draws the functions that it is given."""
 
 from collections.abc import Callable, Sequence
+from time import perf_counter, thread_time
 from timeit import timeit
 from typing import Any
 
 import numpy as np
+from logitlab_kit import demonstration
 from logitlab_kit.canvas import COLOURS, GREY, LINES, MARKERS, Slider, figure, live
 from logitlab_kit.tables import Table
 from scipy.special import expit, log_expit
+
+demonstration.install()
 
 Function = Callable[..., Any]
 
@@ -184,14 +188,15 @@ def made_up(n: int, m: int = 2000) -> tuple[np.ndarray, np.ndarray]:
     return X, (rng.random(m) < expit(2 * X[:, 1:].sum(axis=1) / np.sqrt(n - 1))).astype(int)
 
 
-def _seconds(step: Function, n: int) -> float:
+def _seconds(step: Function, n: int, timer: Callable[[], float] = perf_counter) -> float:
     X, y = made_up(n)
-    return min(timeit(lambda: step(np.zeros(n), X, y), number=1) for _ in range(3))
+    return min(timeit(lambda: step(np.zeros(n), X, y), timer=timer, number=1) for _ in range(3))
 
 
 def _too_slow(step: Function) -> bool:
     """Whether Python loops over every entry of H would keep the student waiting for minutes."""
-    slow = _seconds(step, 32) > 0.3
+    # By the clock, a busy machine would make any answer look slow.
+    slow = _seconds(step, 32, thread_time) > 0.3
     if slow:
         print(
             "Your Newton step would take minutes on the larger problems. Rewrite `hessian` with\n"

@@ -5,8 +5,12 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from logitlab_kit import demonstration
 from logitlab_kit.canvas import COLOURS, GREY, LINES, MARKERS, Slider, figure, live
 from logitlab_kit.tables import Table
+from scipy.ndimage import maximum_filter, minimum_filter, uniform_filter
+
+demonstration.install()
 
 Rule = Callable[[np.ndarray], Any]
 Pairs = Mapping[tuple[int, int], Any]
@@ -20,6 +24,8 @@ _CENTRE: Window = (44.4, 46.4, 201, 205)
 _NAMES_AT = ((30.8, 168), (52.5, 168), (31, 230))
 _BOX = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
 _PANELS = (9.0, 3.8)
+# Borders wobble on a grid that is coarser than the pixels.
+_SIDE, _COARSEST = 513, 8
 
 
 def _grid(window: Window, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -53,9 +59,7 @@ def _line(ax: Any, theta: Any, style: str = "-", **options: Any) -> None:
 
 def _share(inside: np.ndarray) -> np.ndarray:
     """The share of each point's neighbours that are inside, whose contours have no steps."""
-    padded, side = np.pad(inside.astype(float), 2, mode="edge"), len(inside)
-    rows = np.sum([padded[i : i + side] for i in range(5)], axis=0)
-    return np.asarray(np.sum([rows[:, i : i + side] for i in range(5)], axis=0) / 25)
+    return np.asarray(uniform_filter(inside.astype(float), 5, mode="nearest"))
 
 
 def _hatch(ax: Any, bill: Any, flipper: Any, inside: np.ndarray, pattern: str) -> None:
@@ -63,18 +67,32 @@ def _hatch(ax: Any, bill: Any, flipper: Any, inside: np.ndarray, pattern: str) -
     ax.contourf(bill, flipper, share, [0.5, 2], colors="none", hatches=[pattern])
 
 
-def _leads(rule: Rule, window: Window, side: int) -> Iterator[tuple[Any, Any, Any]]:
+def _classes(rule: Rule, X: np.ndarray) -> np.ndarray:
+    """What `rule` picks on a square grid of rows, refined only where it changes its mind."""
+    step = _COARSEST
+    classes = np.reshape(rule(X[::step, ::step].reshape(-1, 3)), X[::step, ::step].shape[:2])
+    while step := step // 2:
+        classes = classes.repeat(2, axis=0).repeat(2, axis=1)[:-1, :-1]
+        unsure = maximum_filter(classes, 3) != minimum_filter(classes, 3)
+        if unsure.any():
+            classes[unsure] = rule(X[::step, ::step][unsure])
+    return classes
+
+
+def _leads(rule: Rule, window: Window) -> Iterator[tuple[Any, Any, Any]]:
     """For each species, a surface over the window that is positive where `rule` picks it."""
-    bill, flipper, X = _grid(window, side)
-    classes = np.reshape(rule(X), bill.shape)
-    shares = np.array([_share(classes == k) for k in range(len(SPECIES))])
+    bill, flipper, X = _grid(window, _SIDE)
+    classes = _classes(rule, X.reshape(_SIDE, _SIDE, 3))
+    # The shares are smooth, so every other point is enough to draw them.
+    shares = np.array([_share(classes == k)[::2, ::2] for k in range(len(SPECIES))])
+    bill, flipper = bill[::2, ::2], flipper[::2, ::2]
     for k, share in enumerate(shares):
         # Comparing a share with one half would leave a false gap where three regions meet.
         yield bill, flipper, share - np.delete(shares, k, axis=0).max(axis=0) + 1e-9
 
 
-def _regions(ax: Any, rule: Rule, window: Window = _WHOLE, side: int = 160) -> None:
-    for k, surface in enumerate(_leads(rule, window, side)):
+def _regions(ax: Any, rule: Rule, window: Window = _WHOLE) -> None:
+    for k, surface in enumerate(_leads(rule, window)):
         region = ax.contourf(*surface, [0, 2], colors=[(COLOURS[k], 0.16)])
         region.set(edgecolor=GREY, linewidth=0.9)
         if window == _WHOLE:
@@ -169,10 +187,10 @@ def votes_and_sums(pairs: Pairs, by_votes: PairRule, by_sums: PairRule) -> None:
         altered = {**pairs, (0, 1): stretch * np.add(pairs[0, 1], (shift, 0, 0))}
         _frame(ax, "Regions by votes (ties hatched). Thick borders by sums")
         ax.set(xticks=[35, 45, 55], yticks=[180, 200, 220])
-        _regions(ax, lambda X: by_votes(altered, X, 3), side=100)
-        _circles(ax, altered, _WHOLE, 100)
+        _regions(ax, lambda X: by_votes(altered, X, 3))
+        _circles(ax, altered, _WHOLE, 250)
         # Every border has one of the first two species on one side.
-        for surface in islice(_leads(lambda X: by_sums(altered, X, 3), _WHOLE, 100), 2):
+        for surface in islice(_leads(lambda X: by_sums(altered, X, 3), _WHOLE), 2):
             ax.contour(*surface, [0], colors="black", linewidths=2.5)
 
     live(

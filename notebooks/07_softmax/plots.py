@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from logitlab_kit import demonstration
 from logitlab_kit.canvas import COLOURS, GREY, LINES, MARKERS, Slider, figure, live
 from logitlab_kit.tables import Table
+
+demonstration.install()
 
 Function = Callable[..., Any]
 # For each method, the predicted classes; and for those that have them, the probabilities.

@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from logitlab_kit import demonstration
 from logitlab_kit.canvas import COLOURS, GREY, MARKERS, Slider, figure, live
 from logitlab_kit.tables import Table
+
+demonstration.install()
 
 Function = Callable[..., Any]
 Rows = tuple[np.ndarray, np.ndarray]
@@ -79,10 +82,17 @@ def penalty_dial(fit: Function, predict_proba: Function, train: Rows, val: Rows)
         left, right = axes
         theta = np.asarray(fit(*train, lam))
         p, reach = predict_proba(theta, X), max(1.0, 1.1 * np.abs(theta[1:]).max())
-        left.vlines(np.arange(1, len(theta)), 0, theta[1:], color="black", linewidth=4)
+        features = np.arange(1, len(theta))
+        left.vlines(features, 0, theta[1:], color="black", linewidth=2)
+        # A dot keeps a weight in sight when its stem has shrunk to nothing.
+        left.plot(features, theta[1:], "o", color="black", markersize=4)
+        left.axhline(0, color=GREY, linewidth=0.8)
+        largest = f"largest in size: {np.abs(theta[1:]).max():.2g}"
+        left.text(0.98, 0.03, largest, color=GREY, ha="right", transform=left.transAxes)
         left.set(xlabel="feature j", ylabel="weight θⱼ", ylim=(-reach, reach), xticks=[1, 15, 30])
         left.locator_params(axis="y", nbins=4)
-        left.set_title(f"λ = {lam:.3g}, intercept {theta[0]:.2f}".replace("-", "−"), y=1)
+        rounded = float(f"{lam:.3g}")
+        left.set_title(f"λ = {rounded:,g}, intercept {theta[0]:.2f}".replace("-", "−"), y=1)
         for label in (0, 1):
             style = {"color": COLOURS[label], "markersize": 4, "alpha": 0.7}
             right.plot(p[y == label], heights[y == label], MARKERS[label], **style)

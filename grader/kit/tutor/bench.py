@@ -84,10 +84,10 @@ class Bench:
             function(*fresh[:count], **dict(zip(case.kwargs, fresh[count:], strict=True)))
         )
 
-    def result(self, case: Case) -> Any:
+    def result(self, case: Case, prepare: Callable[[list[Any]], object] = len) -> Any:
         """As `call`, with an error returned and not raised."""
         try:
-            return self.call(case)
+            return self.call(case, prepare)
         except (Exception, SystemExit) as error:
             return error
 
@@ -157,7 +157,8 @@ def bench_of(spec: Spec, namespace: Mapping[str, Any], cell: str) -> Bench | Non
 
 def vocabulary(node: ast.AST) -> set[str]:
     """The functions, operators and kinds of statement in some code: too little to rebuild it."""
-    kinds = (ast.operator, ast.unaryop, ast.cmpop, ast.For, ast.While, ast.If, ast.comprehension)
+    operators = ast.operator | ast.unaryop | ast.cmpop | ast.boolop
+    kinds = operators | ast.For | ast.While | ast.If | ast.comprehension
     calls = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
     words = {getattr(func, "attr", getattr(func, "id", "")) for func in calls}
     words |= {type(each).__name__ for each in ast.walk(node) if isinstance(each, kinds)}

@@ -50,7 +50,8 @@ def explain(bench: Bench, error: BaseException) -> Finding | None:
     names = frame.f_globals | dict(frame.f_locals)
     text = f"{at_line(piece, node)}, {piece.quoted(node)} raises {type(error).__name__}."
     id, more = misspelling(error, names) or ("crash", _operands(piece, node, names))
-    if named := named_by_error(str(error)):
+    # A chain of comparisons asks an array for one truth value, though no `if` was written.
+    if (named := named_by_error(str(error))) and len(getattr(node, "ops", ())) < 2:
         id, more = named, f"{more} {HINTS[named]}".strip()
     return Finding(id, f"{text} {more}".strip(), piece.line_of(node))
 

@@ -21,6 +21,7 @@ from ..observe import observe, quiet
 from ..plain import numbers_in
 from ..relations import Finding, relate
 from ..spec import Known, Report, Spec
+from ..symptoms import HINTS
 from . import crashes, probes
 from .bench import Bench, Endless, bench_for, names_reached, vocabulary
 from .edits import KINDS, Edit
@@ -33,6 +34,8 @@ _PLAIN = {"prints-only", "sympy-in-numpy", "memorised", "wrong-kind", "wrong-sym
 # Findings that add nothing once the place is known, and those that give no idea of the place.
 _VAGUE = {"unfinished", "impossible-value", "some-entries", "right-for-one"}
 _GENERAL = _VAGUE | {"shape", "whole-numbers"}
+# Edits that name the cause of a crash more surely than a likeness to a known mistake does.
+_SPELT_OUT = {"caret", "mask-brackets"}
 # Edits that may bring in an argument which the answer ignores.
 _BRINGING_A_NAME = {"name", "number", "wrong-value", "missing-factor", "missing-term", "wrong-part"}
 
@@ -144,9 +147,9 @@ def _placing(known: Known, failure: _Failure) -> list[Finding] | None:
     is_like = _is_written_like(known, failure.bench)
     if not is_like and (failure.crash or failure.guidance):
         return None
-    if failure.crash:
-        return [failure.crash]
     repair = failure.search(_BRIEF_SECONDS).likeliest()
+    if failure.crash:
+        return None if repair and repair.edits[0].kind in _SPELT_OUT else [failure.crash]
     if not (repair or is_like):
         repair = failure.search(_BRIEF_SECONDS).best()
     if not (repair and repair.whole):
@@ -164,9 +167,10 @@ def _worked_out(failure: _Failure) -> list[Finding]:
         facts = [trouble] if trouble else facts
     if failure.guidance:
         return [*(each for each in facts[:1] if each.line), Finding("edge-case", failure.guidance)]
-    hints = [] if failure.error else list(probes.of_code(bench))
+    hints = list((probes.borrowed if failure.error else probes.of_code)(bench))
     findings = _combined(bench, facts, failure.search(SEARCH_SECONDS).best(), hints)
-    if all(each.id in _GENERAL and not each.line for each in findings):
+    # Where results are measured, right answers need have no value in common.
+    if not bench.spec.measure and all(each.id in _GENERAL and not each.line for each in findings):
         findings += filter(None, [first_departure(bench)])
     return findings
 
@@ -220,6 +224,9 @@ def _combined(
         isinstance(repair.then, Known) and not _is_written_like(repair.then, bench)
     ):
         return [*facts, *hints]
+    # Once a crash has a name, a far-fetched way round it would only mislead.
+    if facts and facts[0].id in HINTS and any(KINDS[edit.kind][0] > 1 for edit in repair.edits):
+        return facts
     # A slip that a relation has described already needs no second description.
     if facts and isinstance(repair.then, Finding) and facts[0].id not in _GENERAL:
         return facts

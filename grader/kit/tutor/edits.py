@@ -18,6 +18,8 @@ KINDS = {
     "product": (0, "the kind of product in {place}: entry by entry, matrix or outer"),
     "brackets": (0, "the brackets in {place}: Python takes powers, then products, then sums"),
     "call-brackets": (0, "what is inside the brackets of {part} in {place}, and what is outside"),
+    "mask-brackets": (0, "the brackets in {place}: Python takes `|` and `&` before comparisons"),
+    "caret": (0, "the `^` in {place}, which is not a power in Python"),
     "axis": (0, "the axis that {place} works along"),
     "lost-axis": (0, "the shape of {place}, which has to line up with what it meets"),
     "function": (0, "whether {part} is the function that you want"),
@@ -41,6 +43,7 @@ KINDS = {
     "sequence": (1, "whether {place} comes at the right moment, before or after its neighbour"),
     "slice": (1, "which entries {place} takes"),
     "integers": (0, "whether {place} can hold fractions, or only whole numbers"),
+    "missing-complement": (2, "whether you want {place} there, or its complement"),
     "missing-step": (2, "{place}: a function still has to be applied to it"),
     "missing-sum": (2, "{place}, which still has to be added up"),
     "shape": (2, "the shape of {place}"),
@@ -63,7 +66,6 @@ _OPERATORS: dict[type, dict[str, tuple[type, ...]]] = {
     ast.Div: {"operator": (ast.Mult, ast.FloorDiv, ast.Sub)},
     ast.FloorDiv: {"operator": (ast.Div,)},
     ast.Pow: {"operator": (ast.Mult,)},
-    ast.BitXor: {"operator": (ast.Pow,)},
     ast.BitAnd: {"operator": (ast.BitOr,)},
     ast.BitOr: {"operator": (ast.BitAnd,)},
 }
@@ -79,7 +81,7 @@ _REDUCTIONS = {"sum", "mean", "prod", "max", "min", "argmax", "argmin", "std", "
 _REDUCTIONS |= {"amax", "amin", "logsumexp", "concatenate", "stack", "any", "all", "cumsum"}
 _WRAPPERS = {
     "sign": ["-_"],
-    "complement": ["1 - _"],
+    "missing-complement": ["1 - _"],
     "transpose": ["_.T"],
     "lost-axis": ["_[:, None]"],
     "integers": ["_.astype(float)"],
@@ -195,6 +197,10 @@ class _Editor:
                 for other in (*self.names, *_near(id, self.others)) if self.rank == 1 else ():
                     if other != id:
                         yield "name", altered(node, id=other), context, node
+                # A size that is read from the notebook should come from the arguments.
+                for name in self.names if self.rank == 1 and id not in self.names else ():
+                    for form in ("len(N)", "N.shape[-1]"):
+                        yield "name", _filled(form, node, name), context, node
             case ast.Constant(int(n) | float(n)):
                 kind = "slice" if isinstance(context, ast.Subscript) else "number"
                 kind = "dimension" if ast.unparse(context).endswith(f".shape[{n}]") else kind
@@ -269,7 +275,7 @@ class _Editor:
                 yield "number", _filled("len(_)", value), node
             case ast.Subscript(value, index) if not _is_stored(node):
                 yield "shape" if "None" in ast.unparse(index) else "slice", value, None
-                for form in ("_[1:]", "_[:-1]") if isinstance(index, ast.Slice) else ():
+                for form in ("_[1:]", "_[:-1]"):
                     yield "slice", _filled(form, value), None
             case ast.Call():
                 yield from self._of_call(node)

@@ -114,6 +114,21 @@ def _divided(factor: Callable[[Case], float], value: float, case: Case) -> float
     return value / factor(case)
 
 
+def borrowed(bench: Bench) -> Iterator[Finding]:
+    """The first of the lesson's data that the function reads in place of being given it."""
+    piece = bench.pieces[0]
+    names = [node for node in ast.walk(piece.node) if isinstance(node, ast.Name)]
+    own = {node.arg for node in ast.walk(piece.node) if isinstance(node, ast.arg)}
+    own |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    for node in (node for node in names if node.id not in own):
+        value = bench.scope.get(node.id)
+        is_size = type(value) is int and node.id in bench.spec.lesson_names
+        if bench.spec.kind == "code" and (is_size or isinstance(value, np.ndarray)):
+            text = f"It reads `{node.id}` from the notebook, and not from its arguments."
+            yield Finding("notebook-value", text, piece.line_of(node))
+            return
+
+
 def of_code(bench: Bench) -> Iterator[Finding]:
     """Names that are given and never used."""
     piece = bench.pieces[0]
@@ -123,18 +138,12 @@ def of_code(bench: Bench) -> Iterator[Finding]:
         getattr(n.target, "id", "") for n in ast.walk(piece.node) if isinstance(n, ast.AugAssign)
     }
     own = [each.arg for each in piece.node.args.args]
-    if unused := [name for name in own if name not in read]:
-        what = "Your function never uses" if bench.spec.kind == "code" else "Your expression has no"
-        borrowed = sorted(
-            name
-            for name in read
-            - set(own)
-            - {node.id for node in names if node.id not in read or isinstance(node.ctx, ast.Store)}
-            if isinstance(bench.scope.get(name), np.ndarray)
-        )
-        instead = "".join(f" It reads `{name}` from the notebook." for name in borrowed[:1])
-        if bench.spec.kind == "code":
-            yield Finding("argument-ignored", f"{what} `{'` or `'.join(unused)}`.{instead}")
+    if bench.spec.kind == "code":
+        if unused := [name for name in own if name not in read]:
+            text = f"Your function never uses `{'` or `'.join(unused)}`."
+            yield Finding("argument-ignored", " ".join([text, *(f.text for f in borrowed(bench))]))
+        else:
+            yield from borrowed(bench)
     for node in ast.walk(piece.node):
         match node:
             case ast.Assign([ast.Name(id)]) if id not in read and id != "_":
@@ -206,7 +215,7 @@ def of_cases(spec: Spec, indices: list[int], right: list[bool]) -> Iterator[Find
     ):
         if all((each[label] in (0, 1)) == good for each, good in zip(sizes, right, strict=True)):
             most = max(each[label] for each, good in zip(sizes, right, strict=True) if good)
-            text = f"It is right when {label} is {most:g}, and wrong when that is larger."
+            text = f"It passes the cases where {label} is {most:g}, and none where that is larger."
             again = " Look at what carries over from one turn of a loop to the next."
             yield Finding("right-for-one", text + again * (label[0] == "`" and most == 1))
             return

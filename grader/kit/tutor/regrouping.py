@@ -13,6 +13,16 @@ _MOST_TERMS = 7
 def regroupings(node: ast.expr) -> Iterator[tuple[str, ast.expr, ast.AST | None]]:
     """Each with the kind of edit, and the function whose brackets moved, if it was a call's."""
     match node:
+        case ast.BinOp(_, ast.BitXor()):
+            # `**` binds more tightly than `^`, so the text has to be read afresh.
+            power = ast.parse(ast.unparse(node).replace(" ^ ", " ** "), mode="eval").body
+            for each in ast.walk(power):
+                ast.copy_location(each, node)
+            yield "caret", power, None
+        case ast.Compare(a, [first, second], [ast.BinOp(b, ast.BitOr() | ast.BitAnd(), c) as x, d]):
+            one = altered(node, left=a, ops=[first], comparators=[b])
+            other = altered(node, left=c, ops=[second], comparators=[d])
+            yield "mask-brackets", altered(x, left=one, right=other), None
         case ast.BinOp(left, op, right) if type(op) in _LEVELS:
             yield from (("brackets", new, None) for new in _bracketed(node))
             if _is_unary_call(left):

@@ -139,10 +139,16 @@ class Search:
         )
 
     def _is_sound(self, edit: Edit) -> bool:
-        """Another name or value may suit the first cases by chance, so it has to suit the rest."""
-        spec = self.spec
+        """Whether an edit that passes does so for a good reason."""
+        spec, bench = self.spec, self.bench
+        if edit.kind == "spare-statement":
+            # Without its assignment, a name would be the notebook's.
+            code = bench.scope[bench.piece_of(edit.place).node.name].__code__
+            targets = getattr(edit.place, "targets", ())
+            return all(getattr(each, "id", "") not in code.co_names for each in targets)
+        # Another name may suit the first cases by chance, or by writing into an argument.
         return edit.kind not in ("name", "wrong-value") or all(
-            has_value(spec, at, self.bench.result(case))
+            has_value(spec, at, bench.result(case, _lock if edit.kind == "wrong-value" else len))
             for at, case in enumerate(spec.cases)
             if not spec.guidance[case.part]
         )
@@ -193,6 +199,12 @@ def _key(result: object) -> object:
     return getattr(result, "shape", None), (numbers_in(result).astype(np.float32) + 0).tobytes()
 
 
+def _lock(arguments: list[object]) -> None:
+    for each in arguments:
+        if isinstance(each, np.ndarray):
+            each.setflags(write=False)
+
+
 def _flips_a_test(edit: Edit) -> bool:
     return edit.kind == "sign" and isinstance(edit.place, ast.Compare)
 
@@ -201,8 +213,15 @@ def _are_apart(first: Edit, second: Edit) -> bool:
     """An edit of an edit says nothing about the student's own code."""
     if second.kind == "wrong-part":
         return all(first.place is not each for each in ast.walk(second.place))
+    # Between them, a sign and a complement can shift any value by 1.
+    if {first.kind, second.kind} == {"sign", "missing-complement"}:
+        return False
     return (
-        first.place is not second.place
+        _span(first.place) != _span(second.place)
         or first.kind != second.kind
         or isinstance(first.place, ast.BinOp)
     )
+
+
+def _span(node: ast.AST) -> list[object]:
+    return [getattr(node, each, None) for each in node._attributes]
