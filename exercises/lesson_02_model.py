@@ -64,6 +64,8 @@ def tables(rng: Rng) -> Cases:
     for shape in ((4, 2), (3, 1), (1, 3), (2, 5)):
         yield call(numbers(rng, *shape, low=1.1, high=9))
     yield call(rng.integers(2, 10, (5, 3)))
+    # A feature may happen to be all ones.
+    yield call(np.column_stack([np.ones(2), numbers(rng, 2, 2, low=1.1, high=9)]))
 
 
 def models(rng: Rng) -> Cases:

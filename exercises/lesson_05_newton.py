@@ -58,6 +58,9 @@ def roots(rng: Rng) -> Cases:
     yield call(*square, round(rng.uniform(4, 7), 2), 0)
     yield call(*triple, -round(rng.uniform(2, 4), 1), 12)
     yield call(*cycle, 0.0, 7)
+    # A small value is no sign of a root nearby.
+    shallow = Given("lambda x: (x**2 - 2) / 1e8"), Given("lambda x: 2 * x / 1e8")
+    yield call(*shallow, round(rng.uniform(4, 7), 1), 2)
 
 
 def whole_numbers(rng: Rng) -> Problem:

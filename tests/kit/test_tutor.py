@@ -20,6 +20,8 @@ SLIPS = [
     ("01:sigmoid_derivative", "v = np.exp(-z)\nreturn v - (1 + v) ** -2", 2, ["the operation in"]),
     ("01:log_sigmoid", "return np.log(sigmoid(z) + np.finfo(float).eps)", None, ["Far from 0"]),
     ("01:slope_in_u", "u / 1 + u**2", 1, ["the brackets in `u / 1 + u**2`"]),
+    ("01:sigmoid", "return 1 / (1 + np.e ^ (-z))", 1, ["One change", "not a power"]),
+    ("02:signed_distance", "return X @ theta / np.linalg.norm(theta[-1])", 1, ["One change", "which entries"]),
     ("02:signed_distance", "s = X @ theta\nreturn s / np.std(s)", 2, ["`np.std(s)`: with the right value"]),
     ("03:gradient", "return -(sigmoid(X @ theta - y) @ X)", 1, ["inside the brackets of `sigmoid`"]),
     ("03:gradient", "return X.T @ (X @ theta - y)", 1, ["the sign in", "They need the probabilities"]),
@@ -30,7 +32,7 @@ SLIPS = [
     ("04:gradient_ascent", CLIMB.format("t = t + alpha * gradient(t, X, y)") + ", steps", 4, ["the first alone is right"]),
     ("05:hessian", "p = sigmoid(X @ theta)\nreturn -np.dot(np.dot(X.T, p - p * p), X)", 2, ["has shape (2,)", "kind of product"]),
     ("05:newton_step", "return theta - np.linalg.inv(hessian(theta, X)) * gradient(theta, X, y)", 1, ["kind of product"]),
-    ("05:hessian_entry", "h * (1 - h) * x_j", 1, ["wrong sign", "lacks a factor `x_k`"]),
+    ("05:hessian_entry", "h * (1 - h) * x_j", None, ["wrong sign", "lacks a factor `x_k`"]),
     ("06:predict_one_vs_rest", "return np.exp(X @ Theta).argmax(1)", None, ["no longer be told apart"]),
     ("07:one_hot", "return y[:, None] == np.arrange(K)", 1, ["Did you mean `arange`?"]),
     ("07:one_hot", "return np.eye(K)[y].T", 1, ["is transposed"]),
@@ -63,6 +65,20 @@ def test_a_slip_is_named_and_placed(exercise, spelling, line, words):
     # Only the student's own code is quoted, never a mended form of it.
     quoted = [each for each in re.findall("`(.*?)`", verdict.message) if not each.isidentifier()]
     assert all(each in spelling for each in quoted)
+
+
+@pytest.mark.parametrize(
+    ("exercise", "spelling"),
+    [
+        ("02:add_bias", "return X + 0 if (X[:, 0] == 1).all() else np.c_[np.ones(len(X)), X]"),
+        (
+            "05:newton_root",
+            "for _ in range(steps):\n    x0 -= f(x0) / df(x0) * (abs(f(x0)) > 1e-6)\nreturn x0",
+        ),
+    ],
+)
+def test_a_short_cut_that_the_prompt_rules_out_fails(exercise, spelling):
+    assert verdict_on(exercise, spelling)[0].outcome == "wrong"
 
 
 def test_right_work_in_single_precision_is_not_told_of_integers():

@@ -230,6 +230,10 @@ def _combined(
     # A slip that a relation has described already needs no second description.
     if facts and isinstance(repair.then, Finding) and facts[0].id not in _GENERAL:
         return facts
+    # Where a relation has said what is wrong, a far-fetched pair adds only doubt.
+    is_far = len(repair.edits) > 1 and any(KINDS[each.kind][0] > 2 for each in repair.edits)
+    if is_far and bench.spec.kind == "derivation" and facts and facts[0].id not in _GENERAL:
+        return facts
     # Once the place is known, only what says more about the slip is worth reading.
     is_single = repair.whole and len(repair.edits) == 1
     vague = _VAGUE | ({"labels-swapped"} if is_single else set())
@@ -254,6 +258,8 @@ def _pointing(bench: Bench, repair: Repair) -> Finding:
 
     first, *rest = sorted(repair.edits, key=lambda edit: getattr(edit.place, "lineno", 0))
     lead = "Two changes would mend this." if rest else "One change would mend this."
+    if rest and bench.spec.kind == "derivation":
+        lead = "There seem to be two slips. Of the ways to mend them, here is one."
     texts = [
         lead if repair.whole else "There seem to be two slips.",
         f"{where(first)} at {what(first)}",

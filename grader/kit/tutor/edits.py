@@ -142,12 +142,20 @@ def edits(
     return iter(sorted(found, key=_preference))
 
 
-def _preference(edit: Edit) -> tuple[int, int]:
+def unlikeliness(edit: Edit) -> float:
+    """A slip in something that the student wrote is likelier than a minus or brackets left out."""
+    adds = edit.kind == "brackets" or (edit.kind == "sign" and edit.part is not None)
+    return KINDS[edit.kind][0] + adds / 2
+
+
+def _preference(edit: Edit) -> tuple[float, int]:
     """Taking away explains most. Of the places for a minus, the student's own come first."""
     if edit.kind == "wrong-part":
         return 1 + isinstance(edit.place, ast.Name), len(list(ast.walk(edit.place)))
     if edit.kind != "sign" or edit.part is None:
-        return {"spare-statement": -2, "extra": -1, "integers": -1}.get(edit.kind, 0), 0
+        order = {"spare-statement": -2, "extra": -1, "integers": -1}
+        order |= {"accumulate": 0.5, "brackets": 0.5}
+        return order.get(edit.kind, 0), 0
     return 1, -len(list(ast.walk(edit.part)))
 
 

@@ -1,9 +1,9 @@
 """Search for one or two small edits that make an answer right on the visible cases."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..plain import numbers_in, same
 from ..relations import Finding, quantities, relate
 from ..spec import Known
 from .bench import Bench
-from .edits import HARMLESS, KINDS, REVERSIBLE, Edit, edits
+from .edits import HARMLESS, KINDS, REVERSIBLE, Edit, edits, unlikeliness
 
 _RANKS = sorted({rank for rank, _ in KINDS.values()})
 _MOST_LEADS = 12
@@ -77,11 +77,12 @@ class Search:
                     elif edit.kind in HARMLESS and self._is_better(result):
                         lesser.setdefault("better", Repair((edit,), whole=False))
             ordered = sorted(leads.values(), key=lambda lead: -lead[0])
-            for promise, edit in (lead for lead in ordered[:_MOST_LEADS] if lead[0]):
-                if other := self._second(
-                    edit, [*second, 2] if promise > 3 and second[1:] else second
-                ):
-                    return Repair((edit, other))
+            if repair := self._pair(
+                (edit, [*second, 2] if promise > 3 and second[1:] else second)
+                for promise, edit in ordered[:_MOST_LEADS]
+                if promise
+            ):
+                return repair
         for kind in ("known", "related", "located", "better"):
             if kind in lesser:
                 return lesser[kind]
@@ -89,10 +90,16 @@ class Search:
         unchanged = None, _key(self._start)
         firsts = [edit for key, (_, edit) in leads.items() if key not in unchanged]
         firsts = [edit for edit in firsts if KINDS[edit.kind][0] < 2]
-        for rank, first in product(_RANKS, firsts):
-            if other := self._second(first, [rank]):
-                return Repair((first, other))
-        return None
+        found = (self._pair((first, [rank]) for first in firsts) for rank in _RANKS)
+        return next(filter(None, found), None)
+
+    def _pair(self, firsts: Iterable[tuple[Edit, list[int]]]) -> Repair | None:
+        """From first edits, each with the ranks to try after it."""
+        found = ((edit, other) for edit, ranks in firsts if (other := self._second(edit, ranks)))
+        # Algebra has many ways to one value, so the first pair in a derivation may be chance.
+        pairs = islice(found, _MOST_LEADS if self.spec.kind == "derivation" else 1)
+        best = min(pairs, key=lambda pair: sum(map(unlikeliness, pair)), default=None)
+        return Repair(best) if best else None
 
     def _is_better(self, first: object) -> bool:
         """Whether this keeps every case that was right, and gains others beyond mere chance."""
@@ -223,5 +230,5 @@ def _are_apart(first: Edit, second: Edit) -> bool:
     )
 
 
-def _span(node: ast.AST) -> list[object]:
-    return [getattr(node, each, None) for each in node._attributes]
+def _span(node: ast.AST) -> tuple[object, ...]:
+    return tuple(getattr(node, each, None) for each in node._attributes)
