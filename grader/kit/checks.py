@@ -6,13 +6,14 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from . import cards, history, origins, unfinished
 from .cards import Block, Card, prose
 from .judge import Verdict, judge
-from .limits import ANSWER_SECONDS
-from .local import GRADING
+from .limits import ANSWER_SECONDS, Budget
+from .local import GRADING, within
 from .observe import observe
 from .record import shipped
 from .sketch import sketch
@@ -42,11 +43,13 @@ def check(answer: Any) -> None:
     if card := unfinished.without_answer(spec.name, namespace):
         _fail(card)
         return
-    elapsed = history.stopwatch()
+    elapsed, report, is_interrupted = history.stopwatch(), Report(halt="timed_out"), False
     try:
-        report = observe(namespace, spec.name, spec.kind, spec.cases)
+        # Longer than grading allows, so that a slow but right answer passes with a caution.
+        look = partial(observe, namespace, spec.name, spec.kind, spec.cases)
+        report = within(Budget(2 * ANSWER_SECONDS), look, report)
     except KeyboardInterrupt:
-        report = Report(halt="timed_out")
+        is_interrupted = True
     seconds = elapsed()
     verdict = judge(spec, report)
     if verdict.outcome == "passed":
@@ -58,7 +61,7 @@ def check(answer: Any) -> None:
         if spec.kind == "derivation":
             _typeset(namespace[spec.name])
         _fail(_of_wrong(spec, namespace, report, verdict))
-    if report.halt == "timed_out":
+    if is_interrupted:
         raise CheckFailed("Interrupted.")  # ■ is also meant for the cells that are waiting.
 
 
@@ -69,7 +72,10 @@ def explained(
     from .tutor.diagnosis import diagnose, failing_prerequisite
 
     is_tried = verdict.outcome != "unattempted"
-    if is_tried and (other := failing_prerequisite(shipped().specs, spec.name, namespace, source)):
+    specs, is_partly_right = shipped().specs, bool(verdict.fraction)
+    if is_tried and (
+        other := failing_prerequisite(specs, spec.name, namespace, source, is_partly_right)
+    ):
         message = f"It is built on `{other}`, which does not pass its own check. Mend that first."
         return replace(verdict, mistake=None, message=message)
     return diagnose(spec, namespace, report, verdict, source)
@@ -131,6 +137,9 @@ def _of_unattempted(spec: Spec, verdict: Verdict) -> Card:
 
 
 def _of_wrong(spec: Spec, namespace: Mapping[str, Any], report: Report, verdict: Verdict) -> Card:
+    errors = " ".join(each.detail for each in report.observations if each.error)
+    if card := unfinished.waiting(spec.name, errors):
+        return card
     used = origins.reached([spec.name], namespace)
     # Data that an answer reads from the notebook is its own slip, whatever the data holds.
     if lines := list(origins.replacements(origins.tools(used), namespace)):

@@ -179,6 +179,15 @@ def _with_plain_symbols(answer: Any) -> Any:
     return answer.xreplace({each: sp.Symbol(str(each)) for each in answer.free_symbols})
 
 
+def _about_delay(name: str) -> str:
+    advice = "If it loops over rows or entries, whole-array operations would be far quicker."
+    if name in _reports and not is_right(shipped().specs[name], _reports[name]):
+        advice = "It does not pass its check, so it may never finish."
+    return (
+        f"Still working, above all in your {name}. {advice} You can wait, or interrupt the kernel."
+    )
+
+
 @contextmanager
 def _explaining_delay(namespace: Mapping[str, Any]) -> Iterator[None]:
     cell, elapsed, done = threading.get_ident(), stopwatch(), threading.Event()
@@ -191,12 +200,7 @@ def _explaining_delay(namespace: Mapping[str, Any]) -> Iterator[None]:
             busy[next((name for name in inside if name in shipped().specs), "")] += 1
             if elapsed() > PATIENCE and busy[""] < busy.total() / 2:
                 del busy[""]
-                print(
-                    f"Still working, above all in your {busy.most_common(1)[0][0]}. If it loops "
-                    "over rows or entries, whole-array operations would be far quicker. You can "
-                    "wait, or interrupt the kernel.",
-                    flush=True,
-                )
+                print(_about_delay(busy.most_common(1)[0][0]), flush=True)
                 return
 
     watcher = threading.Thread(target=watch, daemon=True)

@@ -20,6 +20,7 @@ _BY_TYPE = {
     "str with LaTeX": f"{_LATEX} Leave out the quotes.",
     "list|dict|set|FiniteSet": _SOLUTIONS,
     "tuple": "A comma makes several values. Give one expression, with `.` as the decimal point.",
+    "ndarray": "It uses one of the notebook's arrays. Use only the symbols in the question.",
     "Not|Xor": _CARET,
     "function": "Type the formula itself after the `=`, with no `def` or `lambda`.",
 }

@@ -157,6 +157,8 @@ def _remarks(
                 "this stays, the answer relies on a cell that was changed or deleted, or on an "
                 "import below its check."
             )
+        elif name in history.failures and attempt.verdict.outcome == "unattempted":
+            yield f"! {name} has no answer that runs. Mend its cell, and save the notebook."
         elif causes := [other for other in failed if other in trial.prerequisites(name)]:
             more = round((1 - attempt.verdict.fraction) * record.points[name], 2)
             yield (

@@ -1,6 +1,7 @@
 """Say why a cell stopped, or cannot be trusted, if the cause lies in another cell."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from traceback import walk_tb
@@ -30,6 +31,8 @@ def being_tested() -> bool:
 def without_answer(name: str, namespace: Mapping[str, Any]) -> Card | None:
     """For an answer whose cell failed, or has not been run."""
     if failure := history.failures.get(name):
+        if card := waiting(name, failure.error):
+            return card
         _, advice = notation.for_error(failure.error, shipped().specs[name].kind)
         message = "Its cell failed the last time that it ran, so there is no new answer to check."
         return not_right(
@@ -40,6 +43,14 @@ def without_answer(name: str, namespace: Mapping[str, Any]) -> Card | None:
         )
     if name not in namespace:
         return Card("○", f"{name}: Run its answer cell first. This session has not seen it yet.")
+    return None
+
+
+def waiting(name: str, error: str) -> Card | None:
+    """For an answer that stopped only because another has not been run."""
+    for other in re.findall(r"name '(\w+)' is not defined", error):
+        if other != name and other in shipped().specs:
+            return Card("○", f"{name} uses `{other}`. Run that answer's cell, then this one's.")
     return None
 
 

@@ -126,6 +126,28 @@ def test_a_cell_that_raises_shows_its_error_and_fails_its_check(
     assert first.replies[-2:] == ["ok", "ok"]
 
 
+def test_a_right_answer_is_not_blamed_for_the_one_that_it_uses(first):
+    derivative = "return sigmoid(z) * (1 - sigmoid(z))"
+    first.answer(sigmoid="return np.exp(z) / (1 + np.exp(z))", sigmoid_derivative=derivative)
+    assert "built on `sigmoid`" in first.run("check(sigmoid_derivative)")
+    said = first.run("del sigmoid", "check(sigmoid_derivative)")
+    assert said.startswith("○ sigmoid_derivative uses `sigmoid`")
+    first.answer("sigmoid")
+
+
+def test_a_check_gives_up_on_an_endless_loop(first):
+    first.answer(logit="while True:\n    p = p + 0")
+    assert "loop in `logit` does not end" in first.run("check(logit)")
+    assert first.replies[-1] == "ok"
+
+
+@pytest.mark.parametrize(("typed", "advice"), [("sp.log", "NumPy"), ("log", "prefix")])
+def test_a_function_from_the_wrong_place_gets_one_piece_of_advice(first, typed, advice):
+    first.answer(logit=f"return {typed}(p / (1 - p))")
+    said = first.run("check(logit)")
+    assert advice in said and "would mend" not in said
+
+
 def test_an_error_beside_an_answer_does_not_count_against_it(first):
     first.answer(logit="return np.log(p / (1 - p)")
     assert "cell failed" in first.run("check(logit)")

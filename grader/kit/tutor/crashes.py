@@ -5,6 +5,7 @@ import builtins
 import itertools
 from collections.abc import Iterator
 from difflib import get_close_matches
+from traceback import walk_tb
 from types import FrameType, TracebackType
 from typing import Any
 
@@ -49,6 +50,10 @@ def explain(bench: Bench, error: BaseException) -> Finding | None:
     piece, node, frame = found
     names = frame.f_globals | dict(frame.f_locals)
     text = f"{at_line(piece, node)}, {piece.quoted(node)} raises {type(error).__name__}."
+    inside = [each.f_globals.get("__name__", "") for each, _ in walk_tb(error.__traceback__)]
+    if bench.spec.kind == "code" and inside[-1].startswith("sympy"):
+        advice = "SymPy works on symbols. For numbers and arrays, use NumPy: `np`, and not `sp`."
+        return Finding("sympy-in-numpy", f"{text} {advice}", piece.line_of(node))
     id, more = misspelling(error, names) or ("crash", _operands(piece, node, names))
     # A chain of comparisons asks an array for one truth value, though no `if` was written.
     if (named := named_by_error(str(error))) and len(getattr(node, "ops", ())) < 2:
@@ -77,6 +82,9 @@ def misspelling(error: BaseException, names: dict[str, Any]) -> tuple[str, str] 
     if isinstance(error, AttributeError) and name:
         owner = getattr(error.obj, "__name__", "") if not callable(error.obj) else ""
         owner = f"`{owner}`" if owner else described(error.obj).removeprefix("is ").capitalize()
+        owner = (
+            owner if owner.startswith(("`", "A ", "The ")) else f"That {type(error.obj).__name__}"
+        )
         return "unknown-name", f"{owner} has no `{name}`.{_nearest(name, dir(error.obj))}"
     return None
 

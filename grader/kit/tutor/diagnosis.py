@@ -34,6 +34,8 @@ _PLAIN = {"prints-only", "sympy-in-numpy", "memorised", "wrong-kind", "wrong-sym
 # Findings that add nothing once the place is known, and those that give no idea of the place.
 _VAGUE = {"unfinished", "impossible-value", "some-entries", "right-for-one"}
 _GENERAL = _VAGUE | {"shape", "whole-numbers"}
+# Crashes whose mend is plain, and is not among the edits.
+_COMPLETE = {"no-prefix", "not-imported", "sympy-in-numpy"}
 # Edits that name the cause of a crash more surely than a likeness to a known mistake does.
 _SPELT_OUT = {"caret", "mask-brackets"}
 # Edits that may bring in an argument which the answer ignores.
@@ -73,7 +75,11 @@ def diagnose(
 
 
 def failing_prerequisite(
-    specs: Mapping[str, Spec], name: str, namespace: Mapping[str, Any], source: str = ""
+    specs: Mapping[str, Spec],
+    name: str,
+    namespace: Mapping[str, Any],
+    source: str,
+    is_partly_right: bool,
 ) -> str | None:
     """Another exercise that this answer is built on, and that does not pass either."""
     answer = namespace.get(name)
@@ -84,8 +90,9 @@ def failing_prerequisite(
         if other != name and other in used:
             look = partial(observe, namespace, other, spec.kind, spec.cases)
             report = within(Budget(SEARCH_SECONDS), look, Report(halt="timed_out"))
-            # One that fails only in a later part, such as the tails, is seldom the cause.
-            if not judge(spec, report).fraction:
+            # One that fails only in a later part, such as the tails, spoils only later parts.
+            earned = judge(spec, report).fraction
+            if not earned or (is_partly_right and earned < 1):
                 return other
     return None
 
@@ -165,6 +172,8 @@ def _worked_out(failure: _Failure) -> list[Finding]:
     if not failure.error and (failure.part or unbounded == failure.failing):
         trouble = probes.float_trouble(bench, [bench.spec.cases[at] for at in unbounded])
         facts = [trouble] if trouble else facts
+    if failure.crash and failure.crash.id in _COMPLETE:
+        return facts
     if failure.guidance:
         return [*(each for each in facts[:1] if each.line), Finding("edge-case", failure.guidance)]
     hints = list((probes.borrowed if failure.error else probes.of_code)(bench))

@@ -101,6 +101,7 @@ _WITH_NAMES = {
     "wrong-value": ["N"],
 }
 _VALUES = (ast.Name, ast.BinOp, ast.Call, ast.UnaryOp, ast.Subscript, ast.Attribute, ast.Compare)
+_ORDER = {"spare-statement": -2, "extra": -1, "integers": -1, "accumulate": 0.5, "brackets": 0.5}
 _INSERTED = "inserted_by_an_edit"
 _LOOPS = (ast.For, ast.While)
 
@@ -153,9 +154,7 @@ def _preference(edit: Edit) -> tuple[float, int]:
     if edit.kind == "wrong-part":
         return 1 + isinstance(edit.place, ast.Name), len(list(ast.walk(edit.place)))
     if edit.kind != "sign" or edit.part is None:
-        order = {"spare-statement": -2, "extra": -1, "integers": -1}
-        order |= {"accumulate": 0.5, "brackets": 0.5}
-        return order.get(edit.kind, 0), 0
+        return _ORDER.get(edit.kind, 0), 0
     return 1, -len(list(ast.walk(edit.part)))
 
 
