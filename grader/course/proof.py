@@ -17,6 +17,7 @@ from grader.exercises.folder import Course, grading_of, read_notebook, source_of
 from grader.exercises.lesson import Lesson, check_id
 from grader.exercises.recording import BrokenExercise, record_with_hidden, try_spelling
 from grader.files import digest, files_under, write_whole
+from grader.kit.cells import first_line
 from grader.kit.judge import is_right, judge
 from grader.kit.local import GRADING
 from grader.kit.spec import Report, Spec
@@ -77,7 +78,7 @@ def _at(lesson: Lesson, which: str | int, fault: str) -> str:
     """`which` is a cell's index, or its id in the Create Assignment panel."""
     ids = [grading_of(cell).get("grade_id") for cell in lesson.cells]
     index = ids.index(which) if isinstance(which, str) else which
-    name = ids[index] or source_of(lesson.cells[index]).strip().partition("\n")[0][:60]
+    name = ids[index] or first_line(source_of(lesson.cells[index]))
     return f"  Cell {index + 1} (`{name}`): {fault}"
 
 

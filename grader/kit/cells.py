@@ -120,7 +120,7 @@ class Statement:
 
     @property
     def first_line(self) -> str:
-        return self.source.strip().partition("\n")[0][:60]
+        return first_line(self.source)
 
     @property
     def is_function(self) -> bool:
@@ -267,3 +267,9 @@ def _cut(node: ast.stmt, lines: list[bytes], above: int) -> Statement:
     chosen[-1] = chosen[-1][: node.end_col_offset]
     chosen[0] = chosen[0][node.col_offset :]
     return Statement(b"\n".join(chosen).decode(), node, (above + first, above + last))
+
+
+def first_line(source: str) -> str:
+    """Words to find some code by. Many cells begin with the same comment."""
+    lines = source.strip().splitlines() or [""]
+    return next((line for line in lines if line and not line.startswith("#")), lines[0])[:60]

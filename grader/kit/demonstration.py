@@ -38,7 +38,7 @@ class Unusable(Exception):
     def __init__(self, name: str, fault: str) -> None:
         title = f'This needs `{name}`, which {fault}. Run `check("{name}")` to see why.'
         self.card = Card("○", title)
-        super().__init__(repr(self.card))
+        super().__init__(repr(self.card).replace("`", ""))  # A slider shows it as plain text.
 
     def _render_traceback_(self) -> list[str]:
         return [str(self)]

@@ -10,6 +10,7 @@ from nbclient import NotebookClient
 
 from grader.exercises.folder import source_of
 from grader.kit import cards
+from grader.kit.cells import first_line
 from grader.kit.saved import read_saved
 from tests.course.test_student import released, shown
 from tests.courses import (
@@ -59,7 +60,9 @@ class Session:
 
     def supplied(self, *starts):
         texts = [source_of(each) for each in self.lesson.cells if each["cell_type"] == "code"]
-        return self.run(*(next(t for t in texts if t.startswith(start)) for start in starts))
+        return self.run(
+            *(next(t for t in texts if first_line(t).startswith(start)) for start in starts)
+        )
 
     def answer(self, *names, **spellings):
         spellings = {name: self.lesson.reference(name) for name in names} | spellings
@@ -249,6 +252,7 @@ def test_a_supplied_cell_points_to_the_answer_that_spoils_it(seventh):
     seventh.answer(fit_softmax="return np.zeros(K)")
     said = seventh.supplied("Theta =", "against_0 =")
     assert 'check("fit_softmax")' in said and "Traceback" not in said
+    seventh.answer(fit_softmax="return np.zeros((X.shape[1], K))")
     seventh.run("check(fit_softmax)")
     assert "rests on `fit_softmax`, which does not pass" in seventh.supplied("Theta =")
     listed = lesson(SOFTMAX).reference("fit_softmax") + ".tolist()"

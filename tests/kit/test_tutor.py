@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks.diagnosis import _above, checked
+from grader.exercises.recording import record
 from grader.kit.tutor import diagnosis
+from grader.kit.tutor.bench import bench_of
 from tests.courses import FULL, grading, make_course, needs_sandbox, worked
 from tests.shipped import LESSON_IDS, lesson
 
@@ -79,6 +81,14 @@ def test_a_slip_is_named_and_placed(exercise, spelling, line, words):
 )
 def test_a_short_cut_that_the_prompt_rules_out_fails(exercise, spelling):
     assert verdict_on(exercise, spelling)[0].outcome == "wrong"
+
+
+def test_an_edit_that_puts_a_list_inside_itself_is_stopped():
+    spelling = "rows = [[0] * K] * len(y)\nfor i in [0]:\n    rows[i][0] = rows\nreturn rows"
+    cell = lesson("07").answer_cell("one_hot", spelling)
+    bench = bench_of(record(lesson("07"), "one_hot"), {}, cell)
+    bench.build()
+    assert isinstance(bench.result(bench.spec.cases[0]), MemoryError)
 
 
 def test_right_work_in_single_precision_is_not_told_of_integers():

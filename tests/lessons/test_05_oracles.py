@@ -11,7 +11,7 @@ from statsmodels.discrete.discrete_model import Logit
 
 from tests.shipped import module, references
 
-data = module("05", "data")
+data, tumours = module("05", "data"), module("04", "data").wisconsin
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +104,7 @@ def test_four_steps_reach_the_challenger_maximum(ours):
 
 
 def test_a_fit_on_ten_unscaled_features_matches_statsmodels(ours):
-    X, y = problem(ours, data.wisconsin(), "features", "malignant")
+    X, y = problem(ours, tumours(), "features", "malignant")
     X = X[:, :11]
     theta, theirs = ours.fit_newton(X, y), Logit(y, X).fit(disp=False)
     assert_allclose(theta, theirs.params, rtol=1e-6)
@@ -114,7 +114,7 @@ def test_a_fit_on_ten_unscaled_features_matches_statsmodels(ours):
 @pytest.mark.filterwarnings("ignore:overflow encountered in exp")
 def test_separable_data_gives_finite_weights_that_separate_it(ours):
     rng = np.random.default_rng(0)
-    problems = [problem(ours, data.wisconsin(), "features", "malignant")]
+    problems = [problem(ours, tumours(), "features", "malignant")]
     for _ in range(100):
         X = ours.add_bias(rng.normal(size=(rng.integers(8, 200), rng.integers(1, 6))))
         problems.append((X, (X @ rng.normal(size=X.shape[1]) > 0).astype(int)))

@@ -64,7 +64,8 @@ class Kernel:
             content = message["content"]
             seen.append(content.get("text", "") + "\n".join(content.get("traceback", ())))
             if message["msg_type"] == "display_data":
-                seen.append(content["data"].get("text/html", ""))
+                html, plain = (content["data"].get(f"text/{x}", "") for x in ("html", "plain"))
+                seen.append(plain.replace("`", "") if plain.startswith("○") else html)
 
         self.client.execute_interactive(code, output_hook=note, timeout=240, stop_on_error=False)
         return re.sub(r"\s*[\d.]+ ms", "", "".join(seen))

@@ -52,7 +52,7 @@ def prepare(tmp_path, monkeypatch):
     def prepare(damage, isolation="sandbox"):
         monkeypatch.setattr(sys, "executable", python_with(tmp_path, damage))
         with closing(launcher_for(isolation)) as launcher:
-            launcher.prepare("", "import colorsys", [])
+            launcher.prepare({}, "import colorsys", [])
             return launcher.is_alive
 
     return prepare

@@ -21,8 +21,19 @@ from ..spec import Case, Spec
 
 FILE = "<trial>"
 _MOST_TURNS, _LARGEST = 20_000, 3000
-_GUARDS = ast.parse("_turn(1); _turn(40)").body
-_SIZES: dict[type, Callable[[Any], int]] = {np.ndarray: np.size, list: len, int: int.bit_length}
+_GUARDS = ast.parse("_turn(1); _turn(40); _turn(0)").body
+
+
+def _entries(items: list[Any]) -> int:
+    """At every depth, up to a limit: NumPy would fill memory with a list that holds itself."""
+    count, lists = 0, [items]
+    while lists and count <= _LARGEST:
+        count += len(each := lists.pop())
+        lists += [item for item in each if type(item) is list]
+    return count
+
+
+_SIZES: dict[type, Callable[..., int]] = {np.ndarray: np.size, list: _entries, int: int.bit_length}
 
 
 class Endless(Exception):
@@ -63,10 +74,10 @@ class Bench:
         self.is_small = inputs.size < _LARGEST
 
     def build(self) -> None:
-        """With a guard at the top of each loop: an edit may make one endless, or ever larger."""
+        """With a guard at each end of a loop: an edit may make one endless, or ever larger."""
         bodies = [each.body for each in self._loops]
         for each in self._loops:
-            each.body = [_GUARDS[isinstance(each, ast.While)], *each.body]
+            each.body = [_GUARDS[isinstance(each, ast.While)], *each.body, _GUARDS[2]]
         try:
             module = ast.Module([piece.node for piece in self.pieces], [])
             exec(compile(module, FILE, "exec"), self.scope)
@@ -114,8 +125,6 @@ class Bench:
         for value in sys._getframe(1).f_locals.values() if self.is_small else ():
             if type(value) in _SIZES and _SIZES[type(value)](value) > _LARGEST:
                 raise MemoryError
-            if type(value) is list and any(each is value for each in value):
-                raise RecursionError  # NumPy would take for ever to make an array of it.
 
 
 def bench_for(spec: Spec, namespace: Mapping[str, Any], source: str = "") -> Bench | None:
