@@ -110,6 +110,7 @@ def splits(rng: Rng) -> Cases:
         lams = np.array([strength(rng) * scale for scale in (1, 0.1, 10, 3)[:count]])
         train = design_matrix(rng, m, n), labels(rng, m)
         yield call(fit, lams, *train, design_matrix(rng, held, n), labels(rng, held))
+    yield call(fit, np.array([1, 10]), *train, design_matrix(rng, 3, n), labels(rng, 3))
 
 
 def flags(rng: Rng) -> Cases:

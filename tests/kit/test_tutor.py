@@ -74,6 +74,11 @@ def test_a_slip_is_named_and_placed(exercise, spelling, line, words):
     [
         ("02:add_bias", "return X + 0 if (X[:, 0] == 1).all() else np.c_[np.ones(len(X)), X]"),
         (
+            "08:validation_scores",
+            "out = np.zeros_like(lams)\n"
+            "out[:] = [log_likelihood(fit(X, y, lam), X_held, y_held) for lam in lams]\nreturn out",
+        ),
+        (
             "05:newton_root",
             "for _ in range(steps):\n    x0 -= f(x0) / df(x0) * (abs(f(x0)) > 1e-6)\nreturn x0",
         ),
