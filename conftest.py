@@ -33,3 +33,8 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and item.config.getoption("--no-skips"):
         report.outcome = "failed"
     return report
+
+
+def pytest_make_parametrize_id(val, argname):
+    """An archive's bytes hold the time, and every worker has to arrive at the same test names."""
+    return argname if isinstance(val, bytes) else None
